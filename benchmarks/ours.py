@@ -1,0 +1,73 @@
+"""Our model at the paper's size, ready to be timed."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import torch
+from torch import Tensor
+from workload import FEATURE_WIDTH, TEXT_WIDTH
+
+from vltint._batch import ABSENT, Example, collate
+from vltint._config.components import DecodingSettings, LossSettings, ModelSettings
+from vltint._generation import generate
+from vltint._models.ham import HybridAttention
+from vltint._models.vltint import Sizes, VLTinT
+from vltint._training.objective import Objective
+from vltint._vocabulary import EOS
+
+VARIANTS = {
+    "vltint": (ModelSettings(), LossSettings()),
+    "released": (ModelSettings(attention="soft"), LossSettings(repetition_weight=0, contrastive_weight=0)),
+}
+
+
+class Ours:
+    def __init__(self, variant: str, examples: Sequence[Example], vocabulary_size: int) -> None:
+        settings, loss = VARIANTS[variant]
+        self.model = VLTinT(settings, Sizes(FEATURE_WIDTH, FEATURE_WIDTH, TEXT_WIDTH, vocabulary_size, vocabulary_size))
+        self.objective = Objective(self.model, loss, TEXT_WIDTH)
+        self.batch = collate(examples)
+        self.lengths = [[len(words) for words in example.words or ()] for example in examples]
+
+    def forward(self) -> Tensor:
+        return self.objective.train()(self.batch)["loss"]
+
+    def train(self) -> None:
+        self.objective.zero_grad()
+        self.forward().backward()
+
+    def decode(self) -> None:
+        """Decodes greedily, with [EOS] forced at each reference's length and barred before it."""
+        turns = [
+            torch.tensor([self.lengths[video][turn] for video in self.batch.order[:count]])
+            for turn, count in enumerate(self.batch.turns)
+        ]
+        endings = iter([lengths == step for lengths in turns for step in range(int(lengths.max()) + 1)])
+
+        def force_length(module: Any, inputs: Any, logits: Tensor) -> None:
+            logits[:, EOS] = torch.where(next(endings), 1e4, -1e4)
+
+        with self.model.head.register_forward_hook(force_length):
+            paragraphs = generate(self.model.eval(), self.batch, DecodingSettings())
+        if [[len(sentence) for sentence in paragraph] for paragraph in paragraphs] != self.lengths:
+            raise RuntimeError("the decoded sentences do not have the reference lengths")
+
+    def kept_shares(self) -> dict[str, float]:
+        """The share of members that each use of HAM keeps."""
+        counts: dict[str, Tensor] = defaultdict(lambda: torch.zeros(2))
+
+        def count(use: str, module: Any, inputs: tuple[Tensor, ...], output: tuple[Tensor, Tensor]) -> None:
+            counts[use] += torch.stack([output[1].sum(), (inputs[1] != ABSENT).sum()])
+
+        hooks = [
+            module.register_forward_hook(partial(count, name.rpartition(".")[2].replace("recall", "memory")))
+            for name, module in self.model.named_modules()
+            if isinstance(module, HybridAttention)
+        ]
+        with torch.no_grad():
+            self.forward()
+        for hook in hooks:
+            hook.remove()
+        return {use: float(kept / members) for use, (kept, members) in counts.items()}

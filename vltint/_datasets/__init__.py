@@ -1,0 +1,1 @@
+"""Annotations, predictions and video folders, as users supply them."""

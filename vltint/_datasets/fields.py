@@ -1,0 +1,89 @@
+"""Times, sentences and ids, wherever they are read."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Iterable, Sized
+from typing import Any
+
+from vltint._errors import InputError
+
+MAX_EVENTS = 1000
+MAX_SENTENCE_CHARACTERS = 5000
+MAX_PARAGRAPH_CHARACTERS = 50_000
+MAX_SECONDS = 10_000_000
+
+_CLOCK = re.compile(r"(?:(\d+):)?(\d+):([0-5]?\d(?:\.\d+)?)")
+_NUMBER = re.compile(r"([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)(?:s|secs?|seconds?)?")
+_GROUPED = re.compile(r"\d{1,3}(?:([,.'])\d{3})+(?!\1)[.,]\d+")  # 1,234.5 or 1.234,5
+
+
+def shown(value: Any) -> str:
+    text = repr(value)
+    return text if len(text) <= 40 else text[:37] + "..."
+
+
+def seconds(value: Any, where: str) -> float:
+    """Reads 65.5, "65.5", "65,5", "1:05.5" and "00:01:05,500"."""
+    number = None
+    if isinstance(value, str):
+        number = _typed_seconds(value)
+    elif isinstance(value, int | float) and not isinstance(value, bool):
+        number = value
+    if number is None or not abs(number) <= MAX_SECONDS or not math.isfinite(number):
+        raise InputError(f"{where}: {shown(value)} is not a time. Write seconds (65.5) or minutes:seconds (1:05.5).")
+    return float(number)
+
+
+def _typed_seconds(typed: str) -> float | None:
+    text = unicodedata.normalize("NFKC", typed).strip().lower().lstrip("'").replace("\u2212", "-")
+    text = re.sub(r"(?<=\d) (?=\d{3}\b)| (?=s)", "", text)
+    if grouped := _GROUPED.fullmatch(text):
+        text = text.replace(grouped[1], "")
+    text = text.replace(",", ".")
+    if clock := _CLOCK.fullmatch(text):
+        return round(int(clock[1] or 0) * 3600 + int(clock[2]) * 60 + float(clock[3]), 9)
+    return float(number[1]) if (number := _NUMBER.fullmatch(text)) else None
+
+
+def span(value: Any, where: str) -> tuple[float, float]:
+    if not isinstance(value, list) or len(value) != 2:
+        raise InputError(f"{where}: {shown(value)} is not a time span. Write [start, end].")
+    return seconds(value[0], where), seconds(value[1], where)
+
+
+def sentence(value: Any, where: str, limit: int = MAX_SENTENCE_CHARACTERS) -> str:
+    """The text with single spaces, in one Unicode form."""
+    if not isinstance(value, str):
+        raise InputError(f"{where}: {shown(value)} is not a sentence. Write text in quotes.")
+    if len(value) > limit:
+        raise InputError(f"{where}: a text of {len(value):,} characters is over the limit of {limit:,}. Split it.")
+    # JSON can spell half a surrogate pair, which no file or pipe can then carry.
+    text = re.sub("[\ud800-\udfff]", "\ufffd", value).replace("\u200b", "")
+    return " ".join(unicodedata.normalize("NFC", text).split())
+
+
+def video_id(value: str, where: str) -> str:
+    name = unicodedata.normalize("NFC", value).strip()
+    if not name or len(name) > 1000 or not name.replace("\u00a0", " ").isprintable():
+        raise InputError(f"{where}: {shown(value)} is not a video id. Use the video's file name.")
+    return name
+
+
+def check_event_count(events: Sized, where: str) -> None:
+    if len(events) > MAX_EVENTS:
+        raise InputError(f"{where}: {len(events):,} events are over the limit of {MAX_EVENTS:,}. Split the video.")
+
+
+def match_ids(wanted: Iterable[str], available: Iterable[str]) -> dict[str, str]:
+    """Pairs ids one to one, exactly where possible, then with `v_` added or removed.
+
+    Each id is judged by itself, because some YouTube ids begin with `v_`.
+    """
+    free, unmatched, pairs = set(available), list(wanted), {}
+    for spell in (lambda name: name, lambda name: "v_" + name, lambda name: name.removeprefix("v_")):
+        for name in unmatched:
+            if name not in pairs and spell(name) in free:
+                pairs[name] = spell(name)
+                free.remove(pairs[name])
+    return pairs

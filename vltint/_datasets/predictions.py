@@ -1,0 +1,65 @@
+"""The field's predictions format: {"results": {id: [{"sentence": ..., "timestamp": [start, end]}]}}."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from vltint._datasets import fields
+from vltint._errors import InputError
+from vltint._files import FORMATS, check_format
+from vltint._records import Event
+from vltint._userfiles import read_json
+
+
+def predictions_record(paragraphs: Mapping[str, Sequence[Event]]) -> dict[str, Any]:
+    results = {
+        name: [{"sentence": event.sentence, "timestamp": [event.start, event.end]} for event in events]
+        for name, events in paragraphs.items()
+    }
+    return {"format": FORMATS["results"], "results": results}
+
+
+def read_predictions(path: Path) -> dict[str, list[str]]:
+    """Each video's sentences by start time, or in file order where there are no times."""
+    content = read_json(path)
+    if isinstance(content, dict) and isinstance(content.get("results"), dict):
+        if isinstance(content.get("format"), int):
+            check_format(path, "results", content)
+        content = content["results"]
+    if not isinstance(content, dict) or not content:
+        raise InputError(f'{path} holds no predictions. Expected {{"results": {{"id": [{{"sentence": ...}}]}}}}.')
+    paragraphs = {}
+    for key, value in content.items():
+        name = fields.video_id(key, str(path))
+        if name in paragraphs:
+            raise InputError(f"{path}: the video '{name}' stands twice. Keep one.")
+        paragraphs[name] = _sentences(value, f"{path}, video {name}")
+    return paragraphs
+
+
+def _sentences(value: Any, where: str) -> list[str]:
+    if isinstance(value, str):
+        return [fields.sentence(value, where, fields.MAX_PARAGRAPH_CHARACTERS)]
+    if isinstance(value, dict) and isinstance(value.get("sentences"), list):  # an annotation file
+        spans = value.get("timestamps") or [None] * len(value["sentences"])
+        if not isinstance(spans, list) or len(spans) != len(value["sentences"]):
+            raise InputError(f"{where}: 'timestamps' and 'sentences' differ in length. Give each event both.")
+        value = [{"sentence": text, "timestamp": span} for text, span in zip(value["sentences"], spans, strict=True)]
+    if not isinstance(value, list):
+        raise InputError(f"{where}: expected a list of sentences; got {fields.shown(value)}.")
+    fields.check_event_count(value, where)
+    starts, sentences = [], []
+    for number, item in enumerate(value, start=1):
+        place = f"{where}, event {number}"
+        item = item if isinstance(item, dict) else {"sentence": item}
+        if "sentence" not in item:
+            raise InputError(f"{place}: 'sentence' is missing. Its keys are {fields.shown(list(item))}.")
+        sentences.append(fields.sentence(item["sentence"], place))
+        if item.get("timestamp") not in (None, []):
+            starts.append(max(min(fields.span(item["timestamp"], place)), 0.0))
+    fields.sentence(" ".join(sentences), where, fields.MAX_PARAGRAPH_CHARACTERS)
+    if not starts:
+        return sentences
+    if len(starts) < len(sentences):
+        raise InputError(f"{where}: only some sentences have a 'timestamp', so their order is unclear. Give all or none.")
+    return [text for _, text in sorted(zip(starts, sentences, strict=True), key=lambda pair: pair[0])]

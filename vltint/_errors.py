@@ -1,0 +1,24 @@
+"""The two kinds of failure that get a short message in place of a traceback."""
+
+import difflib
+from collections.abc import Iterable, Sequence
+
+
+class InputError(Exception):
+    """A file, setting or argument is wrong. The message names it and the remedy."""
+
+
+class JobError(Exception):
+    """The input was fine, yet the work failed: a scorer died, or the loss diverged."""
+
+
+def suggest(wrong: str, valid: Iterable[str]) -> str:
+    """A sentence that names the valid choice nearest to a mistyped one."""
+    choices = sorted(valid)
+    nearest = difflib.get_close_matches(wrong, choices, n=1, cutoff=0.5)
+    return f"Did you mean '{nearest[0]}'?" if nearest else f"Choose from: {', '.join(choices)}."
+
+
+def a_few(names: Sequence[str], shown: int = 3) -> str:
+    rest = f" and {len(names) - shown} more" if len(names) > shown else ""
+    return ", ".join(names[:shown]) + rest

@@ -1,0 +1,1 @@
+"""From videos, or other projects' files, to stored features."""

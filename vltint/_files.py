@@ -1,0 +1,75 @@
+"""Writing the project's own files whole or not at all, and reading them back."""
+
+import json
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from vltint._errors import InputError
+
+# One version per stored format. Raising one takes a migration and a test of it.
+FORMATS = {
+    "settings": 1,
+    "features": 1,
+    "data": 1,
+    "model": 1,
+    "checkpoint": 1,
+    "results": 1,
+    "receipt": 1,
+}
+
+
+@contextmanager
+def atomic(path: Path) -> Iterator[Path]:
+    """Yields a temporary path that replaces `path` only if the block finishes."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
+    try:
+        yield partial
+        with partial.open("rb") as file:
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_bytes(path: Path, content: bytes) -> None:
+    with atomic(path) as partial:
+        partial.write_bytes(content)
+
+
+def write_text(path: Path, text: str) -> None:
+    write_bytes(path, text.encode())
+
+
+def write_json(path: Path, value: Any) -> None:
+    write_text(path, json.dumps(value, indent=1, allow_nan=False) + "\n")
+
+
+def write_record(path: Path, kind: str, fields: dict[str, Any]) -> None:
+    write_json(path, {"format": FORMATS[kind], **fields})
+
+
+def check_format(path: Path, kind: str, record: Any) -> None:
+    version = record.get("format") if isinstance(record, dict) else None
+    if not isinstance(version, int):
+        raise InputError(f"{path} has no format version: it is damaged, or vltint did not write it.")
+    if version > FORMATS[kind]:
+        raise InputError(
+            f"{path} has {kind} format {version}, and this vltint reads up to {FORMATS[kind]}. Upgrade vltint."
+        )
+
+
+def read_record(path: Path, kind: str) -> dict[str, Any]:
+    try:
+        record = json.loads(path.read_bytes())
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}.") from error
+    except ValueError as error:
+        raise InputError(f"{path} is damaged ({error}). Restore it, or delete it and run again.") from error
+    check_format(path, kind, record)
+    del record["format"]
+    return record

@@ -1,0 +1,1 @@
+"""A study's jobs, and the decision which of them must run."""
