@@ -48,7 +48,11 @@ def compare_models(workload: Workload, options: argparse.Namespace) -> list[dict
             batch[side] = isolated(measure, side, examples, workload.vocabulary_size, repeats, options)
             if options.peer and side != "theirs":
                 batch[side] |= {ratio: batch["theirs"][key] / batch[side][key] for ratio, key in RATIOS.items()}
-            print(f"{name}, {side}: {describe(batch[side])}", file=sys.stderr if options.json else sys.stdout, flush=True)
+            print(
+                f"{name}, {side}: {describe(batch[side])}",
+                file=sys.stderr if options.json else sys.stdout,
+                flush=True,
+            )
         batches.append(batch)
     return batches
 

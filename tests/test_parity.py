@@ -67,7 +67,12 @@ CASES = ["tint.hybrid", "tint.soft", "tint.hard", "mart.hybrid"]
 def our_weights(theirs, name):
     weights = {}
     for key, value in theirs.items():
-        for pattern, replacement in [*RENAMES, *LAYER_RENAMES[name], ("dense", "linear"), ("LayerNorm", "norm")]:
+        for pattern, replacement in [
+            *RENAMES,
+            *LAYER_RENAMES[name],
+            ("dense", "linear"),
+            ("LayerNorm", "norm"),
+        ]:
             key = re.sub(pattern, replacement, key)
         weights[key] = value.flatten() if key.endswith("start_shift") else value
     for joined, parts, axis in JOINS:

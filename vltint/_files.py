@@ -8,6 +8,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save
+
 from vltint._errors import InputError
 
 # One version per stored format. Raising one takes a migration and a test of it.
@@ -20,6 +24,10 @@ FORMATS = {
     "results": 1,
     "receipt": 1,
 }
+
+
+class NewerFormat(InputError):
+    """The file is sound, so it must not be overwritten as a damaged one would be."""
 
 
 @contextmanager
@@ -58,7 +66,7 @@ def check_format(path: Path, kind: str, record: Any) -> None:
     if not isinstance(version, int):
         raise InputError(f"{path} has no format version: it is damaged, or vltint did not write it.")
     if version > FORMATS[kind]:
-        raise InputError(
+        raise NewerFormat(
             f"{path} has {kind} format {version}, and this vltint reads up to {FORMATS[kind]}. Upgrade vltint."
         )
 
@@ -73,3 +81,29 @@ def read_record(path: Path, kind: str) -> dict[str, Any]:
     check_format(path, kind, record)
     del record["format"]
     return record
+
+
+def write_arrays(path: Path, kind: str, arrays: dict[str, np.ndarray], fields: dict[str, Any]) -> None:
+    # One metadata key, since safetensors orders several differently each time.
+    header = json.dumps({"format": FORMATS[kind], **fields}, sort_keys=True)
+    contiguous = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
+    write_bytes(path, save(contiguous, {"vltint": header}))
+
+
+@contextmanager
+def open_arrays(path: Path, kind: str) -> Iterator[tuple[Any, dict[str, Any]]]:
+    """Yields the memory-mapped safetensors file and its fields."""
+    try:
+        file = safe_open(path, "numpy")
+        fields = json.loads((file.metadata() or {}).get("vltint", "{}"))
+    except (OSError, SafetensorError, ValueError) as error:
+        raise InputError(f"{path} is missing or damaged ({error}). Restore it, or delete it and run again.") from error
+    check_format(path, kind, fields)
+    del fields["format"]
+    with file:
+        yield file, fields
+
+
+def read_arrays(path: Path, kind: str) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
+    with open_arrays(path, kind) as (file, fields):
+        return file.get_tensors(), fields

@@ -1,14 +1,21 @@
 """Writing paragraphs: one cached beam search for every decoder. Greedy decoding is a beam of one."""
 
+from collections.abc import Sequence
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor
+from tqdm import tqdm
 
 from vltint._batch import Batch
 from vltint._config.components import DecodingSettings
+from vltint._loading import VideoSet, batches
 from vltint._models.decoders.base import State, select, split_turns
 from vltint._models.vltint import VLTinT
-from vltint._vocabulary import BOS, EOS, PAD, SPECIAL_TOKENS
+from vltint._records import Event
+from vltint._vocabulary import BOS, EOS, PAD, SPECIAL_TOKENS, Vocabulary
+
+_SENTENCES_AT_ONCE = 32
 
 
 @torch.no_grad()
@@ -84,3 +91,22 @@ def _would_repeat(paragraph: Tensor, size: int, vocabulary: int) -> Tensor:
     ending = paragraph[:, None, paragraph.shape[1] - size + 1 :]
     matches = ((ngrams[..., :-1] == ending) & (ending >= len(SPECIAL_TOKENS))).all(-1)
     return repeats.scatter_(1, ngrams[..., -1].masked_fill(~matches, PAD), True)
+
+
+def caption_videos(model: VLTinT, videos: VideoSet, settings: DecodingSettings) -> dict[str, list[Event]]:
+    """Every event of every video, with the model's sentence."""
+    # Videos with as many events as each other keep a batch full until its last turn.
+    order = sorted(range(len(videos)), key=lambda index: len(videos.videos[index].events))
+    size = max(_SENTENCES_AT_ONCE // settings.beam, 1)
+    groups = [order[start : start + size] for start in range(0, len(order), size)]
+    loaded = batches(videos, groups, next(model.parameters()).device)
+    paragraphs = {}
+    for group, batch in zip(tqdm(groups, desc="caption", unit="batch", leave=False, disable=None), loaded, strict=True):
+        for index, sentences in zip(group, generate(model, batch, settings), strict=True):
+            video = videos.videos[index]
+            paragraphs[video.id] = with_sentences(video.events, sentences, videos.lexicon.vocabulary)
+    return {video.id: paragraphs[video.id] for video in videos.videos}
+
+
+def with_sentences(events: Sequence[Event], sentences: list[list[int]], vocabulary: Vocabulary) -> list[Event]:
+    return [Event(event.start, event.end, vocabulary.decode(ids)) for event, ids in zip(events, sentences, strict=True)]

@@ -2,12 +2,13 @@
 
 import logging
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from vltint._datasets import fields, spreadsheet
+from vltint._datasets.splits import References
 from vltint._errors import InputError
 from vltint._records import Event, Video
 from vltint._userfiles import parse_json, read_text
@@ -47,6 +48,16 @@ def read_annotations(path: Path, split: str | None = None, holding: Collection[s
     if repairs := +repairs:
         logger.warning("%s: %s.", path, "; ".join(f"{what}: {count}" for what, count in repairs.items()))
     return Annotations(videos, paragraphs)
+
+
+def references_of(files: Iterable[Annotations]) -> References:
+    paragraphs: dict[str, list[str]] = {}
+    for file in files:
+        known = fields.match_ids(file.paragraphs, paragraphs)
+        for name, paragraph in file.paragraphs.items():
+            if paragraph:
+                paragraphs.setdefault(known.get(name, name), []).append(paragraph)
+    return References(paragraphs)
 
 
 def _repaired(entry: _Entry, repairs: Counter[str]) -> tuple[Event, ...]:
@@ -128,3 +139,8 @@ def _choose_subset(
     elif chosen := {entries[name].subset for name in fields.match_ids(holding, entries).values()}:
         logger.warning("%s holds several subsets. Scoring against: %s.", path, ", ".join(sorted(map(str, chosen))))
     return {name: entry for name, entry in entries.items() if entry.subset in (chosen or subsets)}
+
+
+def require_events(path: Path, annotations: Annotations) -> None:
+    if not any(event.sentence for video in annotations.videos.values() for event in video.events):
+        raise InputError(f"{path} has no events. A split's first file needs times and sentences, not paragraphs alone.")

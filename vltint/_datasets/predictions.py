@@ -1,22 +1,12 @@
 """The field's predictions format: {"results": {id: [{"sentence": ..., "timestamp": [start, end]}]}}."""
 
-from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from vltint._datasets import fields
 from vltint._errors import InputError
-from vltint._files import FORMATS, check_format
-from vltint._records import Event
+from vltint._files import check_format
 from vltint._userfiles import read_json
-
-
-def predictions_record(paragraphs: Mapping[str, Sequence[Event]]) -> dict[str, Any]:
-    results = {
-        name: [{"sentence": event.sentence, "timestamp": [event.start, event.end]} for event in events]
-        for name, events in paragraphs.items()
-    }
-    return {"format": FORMATS["results"], "results": results}
 
 
 def read_predictions(path: Path) -> dict[str, list[str]]:
@@ -61,5 +51,7 @@ def _sentences(value: Any, where: str) -> list[str]:
     if not starts:
         return sentences
     if len(starts) < len(sentences):
-        raise InputError(f"{where}: only some sentences have a 'timestamp', so their order is unclear. Give all or none.")
+        raise InputError(
+            f"{where}: only some sentences have a 'timestamp', so their order is unclear. Give all or none."
+        )
     return [text for _, text in sorted(zip(starts, sentences, strict=True), key=lambda pair: pair[0])]

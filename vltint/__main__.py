@@ -1,0 +1,3 @@
+from vltint._cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""Captioning videos that have no annotations."""

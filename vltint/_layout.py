@@ -1,0 +1,121 @@
+"""Where a study's files lie, relative to the workspace."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import quote
+
+from vltint import _fingerprints
+
+STATE = Path(".vltint")  # local and disposable: stamps, locks, caches, checkpoints
+
+
+def file_name(text: str) -> str:
+    """A safe file name that differs for different texts."""
+    name = re.sub(r"^\.", "%2E", quote(text, safe=""))
+    return name if len(name) <= 200 else f"{name[:100]}~{_fingerprints.of_value(text)}"
+
+
+@dataclass(frozen=True)
+class DataPaths:
+    study: str
+    dataset: str
+
+    @property
+    def raw(self) -> Path:
+        return Path("raw", self.dataset)
+
+    @property
+    def root(self) -> Path:
+        return Path("data", self.study, self.dataset)
+
+    def annotations(self, split: str) -> Path:
+        return self.root / "annotations" / f"{split}.json"
+
+    @property
+    def ids(self) -> Path:
+        return self.root / "ids.json"
+
+    @property
+    def listing(self) -> Path:
+        return self.root / "videos.json"
+
+    @property
+    def features(self) -> Path:
+        return self.root / "features"
+
+    def shard(self, number: int) -> Path:
+        return self.root / "shards" / f"{number}.json"
+
+    def usable(self, split: str) -> Path:
+        return self.root / "usable" / f"{split}.json"
+
+    @property
+    def index(self) -> Path:
+        return self.root / "index.json"
+
+    @property
+    def coverage(self) -> Path:
+        return self.root / "coverage.json"
+
+    @property
+    def text(self) -> Path:
+        return self.root / "text.safetensors"
+
+    @property
+    def sentence_vectors(self) -> Path:
+        return self.root / "sentences.safetensors"
+
+    @property
+    def frames(self) -> Path:
+        return self.root / "frames.json"
+
+
+@dataclass(frozen=True)
+class ResultPaths:
+    study: str
+
+    @property
+    def root(self) -> Path:
+        return Path("results", self.study)
+
+    def model(self, dataset: str, variant: str, seed: int) -> Path:
+        return self.root / "models" / dataset / variant / f"seed{seed}"
+
+    def evaluation(self, dataset: str, row: str, seed: int | None) -> Path:
+        """Another system's predictions have no seed."""
+        return self.root / "evaluations" / dataset / file_name(row) / ("given" if seed is None else f"seed{seed}")
+
+    def predictions(self, dataset: str, row: str, seed: int, split: str) -> Path:
+        return self.evaluation(dataset, row, seed) / f"predictions.{split}.json"
+
+    def decoding(self, dataset: str, row: str, seed: int) -> Path:
+        return self.evaluation(dataset, row, seed) / "decoding.json"
+
+    def scores(self, dataset: str, row: str, seed: int | None, split: str) -> Path:
+        return self.evaluation(dataset, row, seed) / f"scores.{split}.json"
+
+    def statistics(self, dataset: str, row: str, seed: int | None, split: str) -> Path:
+        return self.evaluation(dataset, row, seed) / f"statistics.{split}.safetensors"
+
+    def attention(self, dataset: str) -> Path:
+        return self.root / "evaluations" / dataset / ".attention.json"
+
+    @property
+    def tables(self) -> Path:
+        return self.root / "tables"
+
+    @property
+    def curves(self) -> Path:
+        return self.root / "curves"
+
+    @property
+    def summary(self) -> Path:
+        return self.root / "summary.json"
+
+    @property
+    def report(self) -> Path:
+        return self.root / "report.html"
+
+
+MODEL_CARD, MODEL_WEIGHTS, HISTORY, RUN = "model.json", "model.safetensors", "history.csv", "run.json"
