@@ -40,6 +40,17 @@ def masked_mean(values: Tensor, real: Tensor) -> Tensor:
     return (values * real[..., None]).sum(1) / real.sum(1, keepdim=True).clamp(min=1)
 
 
+class Linear(nn.Linear):
+    """Decoding multiplies a few rows by a large matrix. On a CPU, MKL does that twice as fast transposed."""
+
+    def forward(self, rows: Tensor) -> Tensor:
+        few = 1 < rows.shape[:-1].numel() <= 16 and self.in_features >= 256
+        if self.training or not (few and rows.is_cpu) or self.bias is None:
+            return super().forward(rows)
+        columns = torch.addmm(self.bias[:, None], self.weight, rows.flatten(0, -2).T)
+        return columns.T.contiguous().view(*rows.shape[:-1], -1)
+
+
 class Dropout(nn.Dropout):
     """On a CPU, torch draws a number per element. Cutting each 64-bit draw into four is 4 times faster."""
 
@@ -56,7 +67,7 @@ class Project(nn.Sequential):
         super().__init__(
             layer_norm(input_width),
             Dropout(settings.dropout),
-            nn.Linear(input_width, settings.width),
+            Linear(input_width, settings.width),
             nn.ReLU(inplace=True),
             layer_norm(settings.width),
         )
@@ -91,7 +102,7 @@ class Residual(nn.Module):
 
     def __init__(self, input_width: int, settings: ModelSettings) -> None:
         super().__init__()
-        self.linear = nn.Linear(input_width, settings.width)
+        self.linear = Linear(input_width, settings.width)
         self.dropout = Dropout(settings.dropout)
         self.norm = layer_norm(settings.width)
 
@@ -105,7 +116,7 @@ class Residual(nn.Module):
 class FeedForward(nn.Module):
     def __init__(self, settings: ModelSettings) -> None:
         super().__init__()
-        self.expand = nn.Linear(settings.width, settings.feed_forward)
+        self.expand = Linear(settings.width, settings.feed_forward)
         self.output = Residual(settings.feed_forward, settings)
 
     def forward(self, rows: Tensor) -> Tensor:
@@ -117,7 +128,7 @@ class SelfAttention(nn.Module):
 
     def __init__(self, settings: ModelSettings) -> None:
         super().__init__()
-        self.qkv = nn.Linear(settings.width, 3 * settings.width)
+        self.qkv = Linear(settings.width, 3 * settings.width)
         self.attend = Attend(settings)
         self.output = Residual(settings.width, settings)
 

@@ -6,7 +6,7 @@ from torch import Tensor, nn
 
 from vltint._batch import ABSENT
 from vltint._config.components import ModelSettings
-from vltint._models.blocks import Block, masked_mean, take
+from vltint._models.blocks import Block, Linear, masked_mean, take
 
 
 class Fuse(nn.Module):
@@ -15,7 +15,7 @@ class Fuse(nn.Module):
     def __init__(self, settings: ModelSettings) -> None:
         super().__init__()
         self.block = Block(settings)
-        self.mix = nn.Linear(settings.width, settings.width)
+        self.mix = Linear(settings.width, settings.width)
 
     def forward(self, sets: Tensor, real: Tensor | None = None) -> Tensor:
         """(S, M, D) -> (S, D). Each set has at least one real member."""

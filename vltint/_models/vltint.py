@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from vltint._batch import Batch
 from vltint._config.components import ModelSettings
-from vltint._models.blocks import Dropout, Project, layer_norm, masked_mean, positions_of, sinusoids, take
+from vltint._models.blocks import Dropout, Linear, Project, layer_norm, masked_mean, positions_of, sinusoids, take
 from vltint._models.decoders import build_decoder
 from vltint._models.decoders.base import Rows, real_now_or_later
 from vltint._models.encoder import Encoding, VLEncoder
@@ -45,7 +45,7 @@ class VLTinT(nn.Module):
         self.input = nn.Sequential(layer_norm(width), Dropout(settings.dropout))
         self.decoder = build_decoder(settings)
         self.head = nn.Sequential(
-            nn.Linear(width, width), nn.GELU(), layer_norm(width), nn.Linear(width, sizes.output_tokens)
+            Linear(width, width), nn.GELU(), layer_norm(width), Linear(width, sizes.output_tokens)
         )
         table = sinusoids(torch.arange(settings.video_slots + settings.text_slots), width)
         self.register_buffer("positions", table * self.decoder.absolute_positions, persistent=False)

@@ -5,7 +5,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from vltint._config.components import ModelSettings
-from vltint._models.blocks import Attend, Dropout, Residual, SelfAttention, layer_norm, masked_mean
+from vltint._models.blocks import Attend, Dropout, Linear, Residual, SelfAttention, layer_norm, masked_mean
 from vltint._models.decoders.stack import Layer, LayerStack, View, appended
 
 
@@ -14,8 +14,8 @@ class BareAttention(nn.Module):
 
     def __init__(self, settings: ModelSettings) -> None:
         super().__init__()
-        self.query = nn.Linear(settings.feed_forward, settings.feed_forward)
-        self.key_value = nn.Linear(settings.feed_forward, 2 * settings.feed_forward)
+        self.query = Linear(settings.feed_forward, settings.feed_forward)
+        self.key_value = Linear(settings.feed_forward, 2 * settings.feed_forward)
         self.attend = Attend(settings)
 
     def forward(self, rows: Tensor, keys_values: Tensor, mask: Tensor) -> Tensor:
@@ -27,15 +27,15 @@ class RNNLayer(Layer):
         super().__init__(settings)
         width = settings.feed_forward
         self.attention = SelfAttention(settings)
-        self.expand = nn.Linear(settings.width, width)
+        self.expand = Linear(settings.width, width)
         self.start_shift = nn.Parameter(torch.zeros(1))
-        self.start = nn.Sequential(nn.Linear(width, width), layer_norm(width), Dropout(settings.dropout))
+        self.start = nn.Sequential(Linear(width, width), layer_norm(width), Dropout(settings.dropout))
         self.read = BareAttention(settings)
-        self.project = nn.Linear(width, settings.width)
+        self.project = Linear(width, settings.width)
         self.output = Residual(settings.width, settings)
         self.summarise = BareAttention(settings)
-        self.candidate = nn.Linear(2 * width, width)
-        self.gate = nn.Linear(2 * width, width)
+        self.candidate = Linear(2 * width, width)
+        self.gate = Linear(2 * width, width)
 
     def forward(self, rows: Tensor, view: View, state: dict[str, Tensor]) -> tuple[Tensor, dict[str, Tensor]]:
         attended, past = self.attention(rows, view.mask, state.get("past"))

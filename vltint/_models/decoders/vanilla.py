@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from vltint._config.components import ModelSettings
-from vltint._models.blocks import Attend, Block, FeedForward, Residual, SelfAttention
+from vltint._models.blocks import Attend, Block, FeedForward, Linear, Residual, SelfAttention
 from vltint._models.decoders.base import Decoder, Rows, State, causal_mask
 
 
@@ -12,7 +12,7 @@ class CrossLayer(nn.Module):
     def __init__(self, settings: ModelSettings) -> None:
         super().__init__()
         self.attention = SelfAttention(settings)
-        self.query = nn.Linear(settings.width, settings.width)
+        self.query = Linear(settings.width, settings.width)
         self.attend = Attend(settings)
         self.output = Residual(settings.width, settings)
         self.feed_forward = FeedForward(settings)
@@ -30,7 +30,7 @@ class VanillaDecoder(Decoder):
         super().__init__(settings)
         depths = range(settings.layers)
         self.video_layers = nn.ModuleList(Block(settings) for _ in depths)
-        self.video_key_values = nn.ModuleList(nn.Linear(settings.width, 2 * settings.width) for _ in depths)
+        self.video_key_values = nn.ModuleList(Linear(settings.width, 2 * settings.width) for _ in depths)
         self.text_layers = nn.ModuleList(CrossLayer(settings) for _ in depths)
 
     def read(self, video: Rows, memory: State) -> tuple[Tensor, State]:

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from vltint._config.components import ModelSettings
-from vltint._models.blocks import Attend, FeedForward, Residual, sinusoids
+from vltint._models.blocks import Attend, FeedForward, Linear, Residual, sinusoids
 from vltint._models.decoders.stack import Layer, LayerStack, View, appended
 
 
@@ -14,9 +14,9 @@ class XLLayer(Layer):
     def __init__(self, settings: ModelSettings) -> None:
         super().__init__(settings)
         width = settings.width
-        self.query = nn.Linear(width, width)
-        self.key_value = nn.Linear(width, 2 * width)
-        self.distance = nn.Linear(width, width, bias=False)
+        self.query = Linear(width, width)
+        self.key_value = Linear(width, 2 * width)
+        self.distance = Linear(width, width, bias=False)
         self.content_bias = nn.Parameter(torch.zeros(width))
         self.distance_bias = nn.Parameter(torch.zeros(width))
         self.attend = Attend(settings)
