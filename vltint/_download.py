@@ -108,7 +108,7 @@ def _continue_download(url: str, partial: Path, name: str) -> None:
         progress = tqdm(
             desc=name,
             initial=done,
-            total=length and done + int(length),
+            total=done + int(length) if length else None,
             unit="B",
             unit_scale=True,
             disable=None,

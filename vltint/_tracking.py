@@ -22,7 +22,6 @@ _ENVIRONMENT = {
     "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "1",  # its default waits minutes for a server that is down
     "MLFLOW_HTTP_REQUEST_TIMEOUT": "20",
     "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
-    "MLFLOW_LOGGING_LEVEL": "WARNING",
 }
 _METRICS_PER_REQUEST = 900
 
@@ -61,6 +60,7 @@ class Mirror:
         _prepare_environment()
         from mlflow import MlflowClient  # takes seconds, and must see the environment above
 
+        logging.getLogger("mlflow.store").setLevel(logging.WARNING)
         with _creating():
             return MlflowClient(_store())
 

@@ -45,9 +45,9 @@ class Settings(BaseModel):
 
 class ExtractorSettings(Settings):
     name: Literal["paper", "light", "pixels"] = "paper"
-    snippets: int = Field(100, ge=1, le=10_000)
-    person_score: float = Field(0.5, gt=0, le=1)
-    max_agents: int = Field(35, ge=1, le=1000)
+    snippets: int = Field(default=100, ge=1, le=10_000)
+    person_score: float = Field(default=0.5, gt=0, le=1)
+    max_agents: int = Field(default=35, ge=1, le=1000)
     # Local files in place of the downloads of the `paper` extractors.
     weights: dict[Literal["backbone", "detector", "labeller", "clip"], str] = {}
 
@@ -59,19 +59,19 @@ class ExtractorSettings(Settings):
 
 
 class ModelSettings(Settings):
-    width: int = Field(768, ge=2, le=8192)
-    heads: int = Field(12, ge=1, le=256)
-    feed_forward: int = Field(768, ge=1, le=65_536)
-    layers: int = Field(3, ge=1, le=96)
-    dropout: float = Field(0.1, ge=0, lt=1)
-    streams: Annotated[tuple[Stream, ...], OneOrMore] = Field(("environment", "agents", "words"), min_length=1)
+    width: int = Field(default=768, ge=2, le=8192)
+    heads: int = Field(default=12, ge=1, le=256)
+    feed_forward: int = Field(default=768, ge=1, le=65_536)
+    layers: int = Field(default=3, ge=1, le=96)
+    dropout: float = Field(default=0.1, ge=0, lt=1)
+    streams: Annotated[tuple[Stream, ...], OneOrMore] = Field(default=("environment", "agents", "words"), min_length=1)
     attention: Literal["hybrid", "soft", "hard"] = "hybrid"
     scene_word_source: Literal["words", "detector_words"] = "words"
-    scene_words: int = Field(35, ge=1, le=1000)
+    scene_words: int = Field(default=35, ge=1, le=1000)
     decoder: str = "tint"
     decoder_options: dict[str, Any] = {}
-    video_slots: int = Field(100, ge=3, le=2048)
-    max_words: int = Field(20, ge=1, le=512)
+    video_slots: int = Field(default=100, ge=3, le=2048)
+    max_words: int = Field(default=20, ge=1, le=512)
 
     @field_validator("streams")
     @classmethod
@@ -106,21 +106,21 @@ class ModelSettings(Settings):
 
 
 class LossSettings(Settings):
-    label_smoothing: float = Field(0.1, ge=0, lt=1)
-    repetition_weight: float = Field(0.1, ge=0)
-    contrastive_weight: float = Field(1.0, ge=0)
+    label_smoothing: float = Field(default=0.1, ge=0, lt=1)
+    repetition_weight: float = Field(default=0.1, ge=0)
+    contrastive_weight: float = Field(default=1.0, ge=0)
 
 
 class TrainingSettings(Settings):
-    epochs: int = Field(50, ge=1, le=100_000)
-    batch_size: int = Field(4, ge=1, le=65_536)
-    learning_rate: float = Field(1e-4, gt=0)
-    warmup: float = Field(0.1, ge=0, le=1)
-    weight_decay: float = Field(0.01, ge=0)
-    clip_norm: float = Field(1.0, gt=0)
-    average_decay: float = Field(0.9999, ge=0, lt=1)
-    patience: int = Field(10, ge=1)
-    devices: int = Field(1, ge=1, le=64)
+    epochs: int = Field(default=50, ge=1, le=100_000)
+    batch_size: int = Field(default=4, ge=1, le=65_536)
+    learning_rate: float = Field(default=1e-4, gt=0)
+    warmup: float = Field(default=0.1, ge=0, le=1)
+    weight_decay: float = Field(default=0.01, ge=0)
+    clip_norm: float = Field(default=1.0, gt=0)
+    average_decay: float = Field(default=0.9999, ge=0, lt=1)
+    patience: int = Field(default=10, ge=1)
+    devices: int = Field(default=1, ge=1, le=64)
     bf16: bool = True  # on CUDA only
 
     @model_validator(mode="after")
@@ -131,5 +131,5 @@ class TrainingSettings(Settings):
 
 
 class DecodingSettings(Settings):
-    beam: int = Field(1, ge=1, le=64)
-    block_ngrams: int = Field(0, ge=0, le=20)
+    beam: int = Field(default=1, ge=1, le=64)
+    block_ngrams: int = Field(default=0, ge=0, le=20)

@@ -32,7 +32,7 @@ Name = Annotated[str, AfterValidator(_folder_name)]
 class Download(Settings):
     # Tried in turn. `address#name` takes the file of that name out of an archive.
     urls: Annotated[tuple[str, ...], OneOrMore] = Field(min_length=1)
-    sha256: str | None = Field(None, pattern="^[0-9a-f]{64}$")
+    sha256: str | None = Field(default=None, pattern="^[0-9a-f]{64}$")
 
 
 class VideoDownload(Settings):
@@ -43,7 +43,7 @@ class VideoDownload(Settings):
 
 class Synthetic(Settings):
     videos: dict[Name, Annotated[int, Field(ge=1, le=100_000)]]
-    seed: int = Field(0, ge=0)
+    seed: int = Field(default=0, ge=0)
 
 
 class ImportedFeatures(Settings):
@@ -51,7 +51,7 @@ class ImportedFeatures(Settings):
     environment: str
     agents: str | None = None
     words: str | None = None
-    width: int | None = Field(None, ge=1)
+    width: int | None = Field(default=None, ge=1)
     durations: str | None = None
     step_rule: Literal["activitynet", "youcook2"] | None = None
 
@@ -84,10 +84,10 @@ class Dataset(Settings):
     synthetic: Synthetic | None = None
     downloads: dict[Name, Download] = {}
     video_download: VideoDownload | None = None
-    max_events: int = Field(6, ge=1)
-    min_coverage: float = Field(0.5, ge=0, le=1)
+    max_events: int = Field(default=6, ge=1)
+    min_coverage: float = Field(default=0.5, ge=0, le=1)
     missing_videos: Literal["empty", "skip"] = "empty"
-    shards: int = Field(1, ge=1, le=1000)
+    shards: int = Field(default=1, ge=1, le=1000)
 
     @field_validator("videos", mode="before")
     @classmethod
@@ -121,9 +121,9 @@ class Variant(Settings):
 
 
 class JobResources(Settings):
-    threads: int = Field(1, ge=1)
-    mem_mb: int = Field(4000, ge=1)
-    runtime: int = Field(60, ge=1)  # minutes
+    threads: int = Field(default=1, ge=1)
+    mem_mb: int = Field(default=4000, ge=1)
+    runtime: int = Field(default=60, ge=1)  # minutes
     gpu: bool = False
 
 
@@ -142,7 +142,7 @@ class Study(Settings):
     datasets: dict[Name, Dataset] = Field(min_length=1)
     extractors: ExtractorSettings = ExtractorSettings()
     variants: dict[Name, Variant] = Field(min_length=1)
-    seeds: Annotated[tuple[Annotated[int, Field(ge=0, lt=2**32)], ...], OneOrMore] = Field((0,), min_length=1)
+    seeds: Annotated[tuple[Annotated[int, Field(ge=0, lt=2**32)], ...], OneOrMore] = Field(default=(0,), min_length=1)
     # Row name -> data set -> split -> predictions file.
     systems: dict[str, dict[str, dict[str, str]]] = {}
     resources: Resources = Resources()

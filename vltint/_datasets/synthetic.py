@@ -24,7 +24,7 @@ ACTIONS = {"ball": "kicks", "kite": "flies", "box": "lifts", "ladder": "climbs"}
 TIMES = {"dawn": (250, 214, 226), "noon": (130, 200, 250), "dusk": (250, 150, 50), "night": (70, 70, 130)}
 OVERCAST = (196, 200, 204)
 # Which part of the model each group of words tests.
-PROBES = {"environment": PLACES, "agents": COLOURS, "scene words": ACTIONS, "memory": TIMES}
+PROBES: dict[str, Mapping] = {"environment": PLACES, "agents": COLOURS, "scene words": ACTIONS, "memory": TIMES}
 
 _SECONDS, _EVENT_SECONDS, _RATE, _LANES = 12, 3, 2, 5
 

@@ -51,9 +51,10 @@ def compare(
 
 
 def describe(statistics: Statistics, references: References, protocol: str) -> dict[str, Any]:
+    files, videos = max(map(len, references.paragraphs.values())), len(references.paragraphs)
     signature = {
         "protocol": protocol,
-        "refs": f"{max(map(len, references.paragraphs.values()))}x{len(references.paragraphs)}@{references.fingerprint}",
+        "refs": f"{files}x{videos}@{references.fingerprint}",
         "pycocoevalcap": version("pycocoevalcap"),
         "meteor": "1.5" if "M" in statistics else "none",
         "scorer": _SCORER_VERSION,
@@ -61,7 +62,7 @@ def describe(statistics: Statistics, references: References, protocol: str) -> d
     return {
         **percent(statistics),
         "predicted": int(statistics["R@4"][:, 1].sum()),
-        "videos": len(references.paragraphs),
+        "videos": videos,
         "signature": "|".join(f"{key}:{value}" for key, value in signature.items()),
     }
 

@@ -58,7 +58,8 @@ class VideoFile:
 
     def _scan(self, container: InputContainer, stream: VideoStream) -> tuple[np.ndarray, float]:
         """Each picture's time, and the duration. Reads packets without decoding them, since headers can lie."""
-        times, last_length, file_end = [], 0.0, 0.0
+        times: list[float] = []
+        last_length, file_end = 0.0, 0.0
         for packet in container.demux():
             stamp = packet.dts if packet.pts is None else packet.pts
             if stamp is None or packet.time_base is None or not packet.size:

@@ -272,14 +272,5 @@ def _study_jobs(study: Study, jobs: list[Job]) -> Iterator[Job]:
 
     # The mirror is local to this machine, and so is its receipt.
     store = () if _tracking.server() else (_tracking.LOCAL_STORE,)
-    settings = [_fingerprints.of_value(_tracking.server()), settings]
-    yield Job(
-        "track",
-        {},
-        STATE / study.name / f"track{_RECEIPT}",
-        store,
-        settings,
-        inputs,
-        measured,
-        is_mirror=True,
-    )
+    mirrored = [_fingerprints.of_value(_tracking.server()), settings]
+    yield Job("track", {}, STATE / study.name / f"track{_RECEIPT}", store, mirrored, inputs, measured, is_mirror=True)

@@ -46,7 +46,7 @@ def escape_latex(text: str) -> str:
     def spell(character: str) -> str:
         if character in _LATEX_SYMBOLS or (character.isascii() and character.isprintable()):
             return _LATEX_SYMBOLS.get(character, character)
-        letter, *marks = unicodedata.normalize("NFD", character)
+        letter, *marks = list(unicodedata.normalize("NFD", character))
         if letter.isascii() and len(marks) == 1 and marks[0] in _LATEX_ACCENTS:
             return f"\\{_LATEX_ACCENTS[marks[0]]}{{{letter}}}"
         return f"(U+{ord(character):04X})"
@@ -118,10 +118,10 @@ def latex(table: Table) -> str:
 
 
 def latex_document(tables: Sequence[Table]) -> str:
-    preamble = "\\documentclass{article}\n\\usepackage{booktabs,float}\n\\usepackage[margin=18mm]{geometry}\n\\begin{document}\n"
+    preamble = [r"\documentclass{article}", r"\usepackage{booktabs,float}", r"\usepackage[margin=18mm]{geometry}"]
     # In place rather than floating, since LaTeX holds only so many floats back.
-    body = "\n".join(latex(table).replace("[htbp]", "[H]", 1) for table in tables)
-    return preamble + body + "\\end{document}\n"
+    body = [latex(table).replace("[htbp]", "[H]", 1) for table in tables]
+    return "\n".join([*preamble, r"\begin{document}", *body, "\\end{document}\n"])
 
 
 def markdown(table: Table) -> str:

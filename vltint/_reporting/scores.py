@@ -51,7 +51,9 @@ class SplitScores:
 
     def means(self) -> dict[str, dict[str, float | None]]:
         cells = {row: {m: Cell.of([run[m] for run in self._runs(row)]) for m in METRICS} for row in self._files}
-        return {row: {metric: cell and cell.mean for metric, cell in each.items()} for row, each in cells.items()}
+        return {
+            row: {metric: cell.mean if cell else None for metric, cell in each.items()} for row, each in cells.items()
+        }
 
     @cached_property
     def rows(self) -> dict[str, Row]:

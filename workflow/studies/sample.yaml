@@ -12,7 +12,7 @@ variants: all
 seeds: [0]
 
 model: {width: 64, heads: 4, feed_forward: 64, layers: 2, dropout: 0}
-training: {epochs: 14, batch_size: 8, learning_rate: 3e-3}
+training: {epochs: 18, batch_size: 8, learning_rate: 3e-3}
 
 resources:
   fetch: {mem_mb: 1000, runtime: 15}

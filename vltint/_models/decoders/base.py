@@ -46,7 +46,8 @@ class Decoder(nn.Module, ABC):
 
     def forward(self, video: Rows, text: Rows, turns: list[int]) -> tuple[Tensor, Tensor]:
         """Teacher forcing over all N events of a batch: (N, Lv, D) and (N, Lt, D), valid on real rows."""
-        video_outputs, text_outputs, cache = [], [], None
+        video_outputs: list[Tensor] = []
+        text_outputs, cache = [], None
         for video_turn, text_turn in zip(split_turns(video, turns), split_turns(text, turns), strict=True):
             running = slice(len(video_turn.real))
             memory = self.remember(select(cache, running)) if video_outputs else None

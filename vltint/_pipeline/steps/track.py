@@ -45,7 +45,8 @@ def _synchronise(mirror: Mirror, study: Study, dataset: str) -> None:
 
 
 def _publish(mirrored: Run, study: Study, files: dict[Scored, Path], tags: dict[str, Any]) -> None:
-    scores, keys = {}, []
+    scores: dict[str, float] = {}
+    keys = []
     for scored in files:
         record = read_scores(study, scored)
         keys.append(record["key"])
