@@ -1,9 +1,14 @@
+import json
+import logging
 import os
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 from hypothesis import settings
+from workspaces import Workspace
 
 # The suite runs in parallel, and results must not depend on the caller's tracking server.
 os.environ["OMP_NUM_THREADS"] = "1"
@@ -25,3 +30,64 @@ def shared():
 def java():
     if shutil.which("java") is None:
         pytest.skip("METEOR needs Java")
+
+
+@pytest.fixture
+def cli(capsys, monkeypatch):
+    """Runs the command line in this process. Returns its exit status, standard output and standard error."""
+    from vltint._cli.main import main
+
+    def run(*arguments):
+        logger = logging.getLogger("vltint")
+        with monkeypatch.context() as patch:
+            patch.setattr(logger, "handlers", [])
+            patch.setattr(logger, "propagate", True)
+            patch.setattr(sys, "path", list(sys.path))
+            try:
+                main([str(argument) for argument in arguments])
+                status = 0
+            except SystemExit as stop:
+                status = stop.code
+        return status, *capsys.readouterr()
+
+    return run
+
+
+@pytest.fixture
+def write(tmp_path):
+    """Writes text, bytes or JSON to a new file."""
+
+    def write_file(name, content):
+        if not isinstance(content, str | bytes):
+            content = json.dumps(content)
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return write_file
+
+
+@pytest.fixture
+def without_java(monkeypatch):
+    monkeypatch.setenv("PATH", "")
+
+
+@pytest.fixture(scope="session")
+def built(tmp_path_factory):
+    """A checkout in which the cut-down study has been built, once for all workers. Tests must not change it."""
+    base = tmp_path_factory.getbasetemp()
+    base = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+    with FileLock(base / "built.lock"):
+        checkout = Workspace(base / "built")
+        if not (base / "built.log").exists():
+            checkout.copy_source()
+            (base / "built.log").write_text(checkout.snakemake().output)
+    checkout.first_output = (base / "built.log").read_text()
+    return checkout
+
+
+@pytest.fixture
+def checkout(built, tmp_path):
+    """A copy of the built checkout, to change."""
+    return Workspace(shutil.copytree(built.root, tmp_path / "checkout", symlinks=True))

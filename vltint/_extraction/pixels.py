@@ -15,7 +15,7 @@ from vltint._extraction.video import picture
 _PROPS = {name: stencil(name, 1) for name in SHAPES if name != PERSON}
 # Like a real detector, this one knows only some of the things that captions name.
 _DETECTABLE = {PERSON, "ball", "kite", "bench"}
-_AGENT_GRID, _TEXT_WIDTH, _CONTRAST, _MIN_PIXELS = (3, 4), 64, 55, 60
+_AGENT_WIDTH, _TEXT_WIDTH, _CONTRAST, _MIN_PIXELS = 9, 64, 55, 60
 
 
 class PixelsExtractors(Extractors):
@@ -34,15 +34,14 @@ class PixelsExtractors(Extractors):
             if shape.sum() < _MIN_PIXELS:
                 continue
             if shape.shape[0] > 1.5 * shape.shape[1]:
-                agents.append(_shrunk((image[rows, columns] * shape[..., None]).astype(np.uint8), _AGENT_GRID).ravel())
+                agents.append(_appearance(image[rows, columns]))
                 boxes.append([columns.start / WIDTH, rows.start / HEIGHT, columns.stop / WIDTH, rows.stop / HEIGHT])
             else:
-                cells = _shrunk(shape.astype(np.uint8) * 255, (7, 7))
+                cells = np.asarray(Image.fromarray(shape.astype(np.float32)).resize((7, 7), Image.Resampling.BOX))
                 props.append(min(_PROPS, key=lambda name: np.abs(cells - _PROPS[name]).sum()))
-        colours = np.concatenate([sky, ground]) / 255
         return Snippet(
-            vectors={"environment": np.concatenate([np.sin(k * colours) for k in (2, 5, 9)])},
-            agents=np.reshape(agents, (-1, 3 * _AGENT_GRID[0] * _AGENT_GRID[1])),
+            vectors={"environment": _waves(np.concatenate([sky, ground]))},
+            agents=np.reshape(agents, (-1, _AGENT_WIDTH)),
             boxes=np.reshape(boxes, (-1, 4)),
             labels={
                 "words": props,
@@ -62,5 +61,13 @@ class PixelsExtractors(Extractors):
         return list(SHAPES)
 
 
-def _shrunk(pixels: np.ndarray, size: tuple[int, int]) -> np.ndarray:
-    return np.asarray(Image.fromarray(pixels).resize(size, Image.Resampling.BOX)) / 255
+def _appearance(figure: np.ndarray) -> np.ndarray:
+    """The shirt's colour, from its middle: the figure's edges would give the ground's colour away."""
+    height, width = figure.shape[:2]
+    shirt = figure[height * 4 // 11 : height * 6 // 11 + 1, width // 3 : width - width // 3]
+    return _waves(np.median(shirt, axis=(0, 1)))
+
+
+def _waves(colours: np.ndarray) -> np.ndarray:
+    """Spreads colours over more dimensions, so that LayerNorm does not make light and dark alike."""
+    return np.concatenate([np.sin(rate * colours / 255) for rate in (2, 5, 9)])

@@ -80,7 +80,8 @@ def claim_gpus(count: int) -> Iterator[None]:
                         held.enter_context(FileLock(folder / file_name(name), blocking=False))
                         claimed.append(name)
             if len(claimed) == min(count, len(visible)):
-                os.environ["CUDA_VISIBLE_DEVICES"] = ",".join(claimed)
+                if claimed or not count:  # otherwise torch may yet find a GPU that nvidia-smi did not list
+                    os.environ["CUDA_VISIBLE_DEVICES"] = ",".join(claimed)
                 yield
                 return
         time.sleep(1)

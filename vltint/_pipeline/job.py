@@ -48,6 +48,7 @@ class Task:
     code: str
     accepted_code: frozenset[str]  # this code, and earlier code whose results still count
     forced: bool
+    scratch: Path  # survives a crash, and is deleted once the result has its receipt
 
 
 class Postponed(Exception):

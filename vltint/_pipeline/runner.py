@@ -3,6 +3,7 @@
 import importlib
 import logging
 import os
+import shutil
 from pathlib import Path
 
 from filelock import FileLock
@@ -35,14 +36,8 @@ def _run(study: Study, settings_file: Path, job: Job) -> None:
     if not forced and ledger.is_current(job, inputs):
         logger.info("%s: its inputs came out unchanged, so its result stands", job.name)
         return
-    task = Task(
-        study,
-        settings_file,
-        ledger.key(job, inputs),
-        code.fingerprint(job),
-        ledger.accepted_code(job),
-        forced,
-    )
+    key, scratch = ledger.key(job, inputs), STATE / study.name / "unfinished" / job.name
+    task = Task(study, settings_file, key, code.fingerprint(job), ledger.accepted_code(job), forced, scratch)
     if job.is_source:
         job.receipt.unlink(missing_ok=True)  # its outputs have no fingerprints to show a run cut short
     with claim_gpus(gpus_wanted(study, job)):
@@ -52,3 +47,5 @@ def _run(study: Study, settings_file: Path, job: Job) -> None:
         except Postponed:
             return
     ledger.sign(job, inputs, more_outputs or ())
+    if scratch.exists():
+        shutil.rmtree(scratch)

@@ -63,12 +63,12 @@ _LATEX = _Style(
     r"\textbf{{{}}}",
     r"\underline{{{}}}",
     r"{{\scriptsize$\,\pm\,${}}}",
-    r"$^\dagger$",
+    r"\rlap{$^\dagger$}",
     r"$\uparrow$",
     r"$\downarrow$",
 )
 _MARKDOWN = _Style(_escape_markdown, "**{}**", "<u>{}</u>")
-_HTML = _Style(html_text.escape, "<b>{}</b>", "<u>{}</u>", "<small> ± {}</small>")
+_HTML = _Style(html_text.escape, "<b>{}</b>", "<u>{}</u>", "<small> ± {}</small>", "<sup>†</sup>")
 
 
 def _styled(table: Table, style: _Style) -> pd.DataFrame:
@@ -108,7 +108,7 @@ def latex(table: Table) -> str:
         [
             r"% Needs \usepackage{booktabs}.",
             r"\begin{table}[htbp]",
-            r"\centering\small\setlength{\tabcolsep}{4pt}",
+            r"\centering\small\setlength{\tabcolsep}{5pt}\setlength{\belowcaptionskip}{6pt}",
             rf"\caption{{{escape_latex(f'{table.title}. {table.caption}')}}}",
             rf"\label{{tab:{table.name}}}",
             *lines,

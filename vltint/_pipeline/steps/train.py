@@ -26,7 +26,7 @@ from vltint._evaluation.cider import cider_per_video
 from vltint._evaluation.protocols import DEFAULT_PROTOCOL, prepared
 from vltint._files import read_record, write_record, write_text
 from vltint._generation import caption_videos
-from vltint._layout import HISTORY, RUN, STATE, DataPaths, ResultPaths
+from vltint._layout import HISTORY, RUN, DataPaths, ResultPaths
 from vltint._loading import TrainingSet, VideoSet
 from vltint._models.saved import SavedModel, default_device, save_model
 from vltint._models.vltint import Sizes, VLTinT
@@ -41,10 +41,9 @@ _VIDEOS_FOR_FLOPS = 16
 
 
 def run(task: Task, dataset: str, variant: str, seed: int) -> None:
-    checkpoints = STATE / task.study.name / "checkpoints" / dataset / variant / f"seed{seed}"
     keys = [_fingerprints.of_value([task.key, code]) for code in (task.code, *sorted(task.accepted_code))]
-    key = next((key for key in keys if (checkpoints / f"{key}.pt").exists()), keys[0])
-    checkpoint, devices = checkpoints / f"{key}.pt", task.study.variants[variant].training.devices
+    key = next((key for key in keys if (task.scratch / f"{key}.pt").exists()), keys[0])
+    checkpoint, devices = task.scratch / f"{key}.pt", task.study.variants[variant].training.devices
     if devices == 1:
         _train(task.study, dataset, variant, seed, checkpoint, default_device())
     else:
@@ -59,7 +58,6 @@ def run(task: Task, dataset: str, variant: str, seed: int) -> None:
         threads = {"OMP_NUM_THREADS": str(max(torch.get_num_threads() // devices, 1))}
         if subprocess.call([sys.executable, *launch, "-m", __name__, *arguments], env=os.environ | threads):
             raise JobError(f"Training {variant} on {devices} devices failed. The cause is printed above.")
-    shutil.rmtree(checkpoints)
 
 
 def _train(study: Study, dataset: str, name: str, seed: int, checkpoint: Path, device: torch.device) -> None:

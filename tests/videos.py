@@ -1,0 +1,41 @@
+"""Test videos whose brightness tells the time."""
+
+from fractions import Fraction
+
+import av
+import numpy as np
+
+CODECS = {".mp4": "libx264", ".mov": "libx264", ".mkv": "libx264", ".webm": "libvpx-vp9", ".avi": "mpeg4"}
+
+
+def brightness_at(time):
+    return 30 + 40 * (int(time + 1e-6) % 6)
+
+
+def write_clock(
+    path, rate=25, seconds=6, size=(48, 64), times=None, offset=0, codec=None, pixels="yuv420p", options=None
+):
+    """A new grey level each second. `times` gives a variable frame rate, and `offset` the first timestamp."""
+    rate, suffix = Fraction(rate).limit_denominator(1001), path.suffix.lower()
+    time_base = 1 / rate if times is None else Fraction(1, 1000)
+    times = [index / rate for index in range(round(seconds * rate))] if times is None else times
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with av.open(str(path.absolute()), "w", options=options or {}) as container:
+        stream = container.add_stream(codec or CODECS[suffix], rate)
+        (stream.height, stream.width), stream.pix_fmt, stream.codec_context.time_base = size, pixels, time_base
+        for time in times:
+            frame = av.VideoFrame.from_ndarray(np.full((*size, 3), brightness_at(time), np.uint8), format="rgb24")
+            frame.pts, frame.time_base = round((time + offset) / time_base), time_base
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode())
+    return path
+
+
+def write_silence(path):
+    with av.open(str(path), "w") as container:
+        stream = container.add_stream("aac", 8000, layout="mono")
+        frame = av.AudioFrame.from_ndarray(np.zeros((1, 8000), np.float32), format="fltp", layout="mono")
+        frame.sample_rate = 8000
+        container.mux(stream.encode(frame))
+        container.mux(stream.encode())
+    return path

@@ -1,0 +1,148 @@
+"""Running the real workflow, as a user would, on a cut-down study."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import yaml
+from manual import REPOSITORY
+
+from vltint._config.load import merged
+
+TINY = {
+    "model": {"width": 16, "heads": 2, "feed_forward": 16, "layers": 1, "dropout": 0.1},
+    "training": {"epochs": 3, "batch_size": 2, "learning_rate": 0.01},
+    "seeds": [0],
+    "resources": {group: {"threads": 1} for group in ("extract", "train", "predict")},
+}
+CUT_DOWN = {
+    "study": "sample",
+    "datasets": {"sample": {"synthetic": {"videos": {"train": 14, "val": 4, "test": 4}}, "shards": 1}},
+    "variants": ["vltint", "env"],
+    **TINY,
+}
+REPORTS = {"score/sample", "tables", "html_report", "track"}
+SOURCE = [
+    "vltint",
+    "workflow",
+    "profiles",
+    "Snakefile",
+    "dvc.yaml",
+    ".dvc/config",
+    ".dvc/.gitignore",
+    ".dvcignore",
+    ".gitignore",
+]
+
+
+@cache
+def _tools_without_java():
+    """METEOR takes ten seconds to start, so most workflow tests run as on a machine without Java."""
+    folder = tempfile.TemporaryDirectory()
+    for tool in ("bash", "sh", "git", "env", "uname"):
+        Path(folder.name, tool).symlink_to(shutil.which(tool))
+    return folder
+
+
+@dataclass
+class Outcome:
+    status: int
+    output: str
+
+    @property
+    def scheduled(self):
+        return set(re.findall(r"Touching output file \.vltint/[^/]+/done/(\S+)\.$", self.output, re.MULTILINE))
+
+    @property
+    def ran(self):
+        """The jobs that did their work again."""
+        return self.scheduled - set(re.findall(r"(\S+): its inputs came out unchanged", self.output))
+
+
+class Workspace:
+    def __init__(self, root):
+        self.root = Path(root)
+        self.root.mkdir(parents=True, exist_ok=True)
+
+    def __truediv__(self, path):
+        return self.root / path
+
+    def copy_source(self):
+        for name in SOURCE:
+            source, target = REPOSITORY / name, self.root / name
+            target.parent.mkdir(exist_ok=True)
+            if source.is_dir() and not source.is_symlink():
+                shutil.copytree(source, target)
+            else:
+                shutil.copy(source, target, follow_symlinks=False)
+        self.write_params(CUT_DOWN)
+        self.run("git", "init", "--quiet")
+        self.commit()
+
+    def write_params(self, params):
+        (self / "params.yaml").write_text(yaml.safe_dump(params, sort_keys=False))
+
+    def change_params(self, **changes):
+        self.write_params(merged(yaml.safe_load((self / "params.yaml").read_text()), changes))
+
+    def append(self, path, text="\n# edited\n"):
+        (self / path).write_text((self / path).read_text() + text)
+
+    def json(self, path):
+        return json.loads((self / path).read_text())
+
+    def environment(self, java=False, **variables):
+        tools = os.environ["PATH"] if java else _tools_without_java().name
+        own_source = {"PYTHONPATH": str(self.root)} if (self / "vltint").is_dir() else {}
+        dvc = {"DVC_SITE_CACHE_DIR": str(self / ".vltint/dvc")}
+        return os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{tools}"} | own_source | dvc | variables
+
+    def run(self, *command, check=True, **environment):
+        done = subprocess.run(
+            list(map(str, command)),
+            cwd=self.root,
+            env=self.environment(**environment),
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            timeout=900,
+        )
+        assert not check or done.returncode == 0, done.stdout
+        return Outcome(done.returncode, done.stdout)
+
+    def snakemake(self, *arguments, **options):
+        start = (
+            ["snakemake", *arguments, "--cores", "all"]
+            if (self / "Snakefile").exists()
+            else ["vltint", "run", ".", *arguments]
+        )
+        return self.run(*start, **options)
+
+    def planned(self):
+        """The jobs of a dry run."""
+        output = self.snakemake("--dry-run").output
+        return set(re.findall(r"^\s+output: \.vltint/[^/]+/done/([^\s,]+)", output, re.MULTILINE))
+
+    def commit(self):
+        self.run("git", "add", "--all")
+        self.run(
+            "git", "-c", "user.name=test", "-c", "user.email=test@example.invalid", "commit", "--quiet", "-m", "state"
+        )
+
+    def mlflow_runs(self, experiment="sample/sample"):
+        """The active runs by name. A name that stands twice fails."""
+        os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
+        from mlflow import MlflowClient
+
+        client = MlflowClient(f"sqlite:///{self / 'mlflow.db'}")
+        runs = client.search_runs([client.get_experiment_by_name(experiment).experiment_id])
+        by_name = {run.info.run_name: run for run in runs}
+        assert len(by_name) == len(runs)
+        return client, by_name
