@@ -10,22 +10,22 @@ plan = Plan(workflow, config)
 
 rule all:
     input:
-        ancient(plan.stamps("tables", "html_report", "track")),
+        plan.stamps("tables", "html_report", "track"),
 
 
 rule sources:
     input:
-        ancient(plan.stamps("fetch_annotations", "fetch_videos", "draw_sample")),
+        plan.stamps("fetch_annotations", "fetch_videos", "draw_sample"),
 
 
 rule features:
     input:
-        ancient(plan.stamps("index_features", "embed_text", "pick_frames")),
+        plan.stamps("index_features", "embed_text", "pick_frames"),
 
 
 rule models:
     input:
-        ancient(plan.stamps("train")),
+        plan.stamps("train"),
 
 
 onstart:

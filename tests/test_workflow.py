@@ -138,9 +138,11 @@ def test_a_corrected_caption_retrains_and_extracts_nothing(checkout):
     checkout.change_params(variants=["vltint"])
     captions = checkout / "raw/sample/train.json"
     captions.write_text(captions.read_text().replace("player", "keeper", 1))
+    (checkout / "results/sample/tables/notes.txt").write_text("mine")
     ran = checkout.snakemake("models").ran
     assert {"embed_text/sample", "train/sample/vltint/0"} <= ran and "extract/sample/0" not in ran
-    assert not (checkout / "results/sample/tables").exists(), "a partial run must leave no stale table"
+    # A partial run leaves no stale table behind.
+    assert [path.name for path in checkout.root.glob("results/sample/tables/[!.]*")] == ["notes.txt"]
 
 
 def test_an_edited_or_deleted_result_is_made_again(checkout):

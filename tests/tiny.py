@@ -24,7 +24,7 @@ def tiny_model(spread=0.3, **settings):
 def random_example(seed, events):
     random = np.random.default_rng(seed)
     counts = random.integers(0, 4, SNIPPETS)
-    starts = np.sort(random.integers(0, SNIPPETS - 4, events))
+    starts = np.sort(random.choice(SNIPPETS - 4, events, replace=False))  # equal spans could not be told apart
     return Example(
         spans=[np.arange(start, start + random.integers(1, 5)) for start in starts],
         environment=random.standard_normal((SNIPPETS, WIDTH), np.float32),

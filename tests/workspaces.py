@@ -46,7 +46,7 @@ SOURCE = [
 def _tools_without_java():
     """METEOR takes ten seconds to start, so most workflow tests run as on a machine without Java."""
     folder = tempfile.TemporaryDirectory()
-    for tool in ("bash", "sh", "git", "env", "uname"):
+    for tool in ("bash", "sh", "git", "env", "uname", "which"):
         Path(folder.name, tool).symlink_to(shutil.which(tool))
     return folder
 

@@ -31,21 +31,25 @@ def resolve_study(params: dict[str, Any], path: Path) -> Study:
     if name not in studies:
         problem = f"unknown study '{name}'" if name else "no 'study' is named"
         raise InputError(f"{path}: {problem}. {suggest(name, studies)}")
-    settings = merged(merged(read_yaml(SHIPPED / "workflow/variants.yaml"), read_yaml(studies[name])), params)
+    built_in = read_yaml(SHIPPED / "workflow/variants.yaml")
+    settings = merged(merged({"variant_settings": built_in}, read_yaml(studies[name])), params)
 
     shared = {section: settings.pop(section, None) for section in Variant.model_fields}
     validated(Variant, shared, str(path))
     definitions, chosen = settings.pop("variant_settings"), settings.pop("variants")
     if isinstance(chosen, dict) or not isinstance(definitions, dict):
         raise InputError(f"{path}: 'variants' is a list of names, and 'variant_settings' maps a name to its settings.")
-    if chosen == "all":
-        chosen = list(definitions)
-    variants = {}
-    for variant in chosen if isinstance(chosen, list) else [chosen]:
+    variants, listed = {}, chosen if isinstance(chosen, list) else [chosen]
+    for variant in [name for entry in listed for name in (built_in if entry == "all" else [entry])]:
         if not isinstance(variant, str) or variant not in definitions:
             raise InputError(f"{path}: unknown variant '{variant}'. {suggest(str(variant), map(str, definitions))}")
         variants[variant] = validated(Variant, merged(shared, definitions[variant]), f"{path}, variant {variant}")
-    _refuse_unused(path, params.get("variant_settings") or {}, variants)
+    # Settings under a mistyped name would otherwise change nothing, in silence.
+    for unused in definitions.keys() - variants.keys() - built_in.keys():
+        raise InputError(
+            f"{path}: 'variant_settings' has '{unused}', which is not in 'variants'. "
+            f"{suggest(str(unused), variants)} To add it, list it there."
+        )
 
     if isinstance(settings.get("datasets"), dict):  # `name: false` takes a data set out
         settings["datasets"] = {
@@ -61,16 +65,6 @@ def _version(value: Any) -> Any:
 
 def _study_files() -> list[Path]:
     return sorted((SHIPPED / "workflow/studies").glob("*.yaml"))
-
-
-def _refuse_unused(path: Path, definitions: dict[str, Any], variants: dict[str, Variant]) -> None:
-    """Settings under a mistyped name would otherwise change nothing, in silence."""
-    built_in = read_yaml(SHIPPED / "workflow/variants.yaml")["variant_settings"]
-    for name in definitions.keys() - variants.keys() - built_in.keys():
-        raise InputError(
-            f"{path}: 'variant_settings' has '{name}', which is not in 'variants'. "
-            f"{suggest(str(name), variants)} To add it, list it there."
-        )
 
 
 def merged(base: Any, overrides: Any) -> Any:

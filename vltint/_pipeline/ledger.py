@@ -94,5 +94,12 @@ class Ledger:
         return len(outdated)
 
 
+def discard_outputs(job: Job) -> None:
+    """Deletes the files that the job last wrote, and none that the user put beside them."""
+    for path in (_receipt(job) or {}).get("outputs", ()):
+        if any(Path(path).resolve().is_relative_to(output.resolve()) for output in job.outputs):
+            Path(path).unlink(missing_ok=True)
+
+
 def _receipt(job: Job) -> dict[str, Any] | None:
     return read_record(job.receipt, "receipt") if job.receipt.exists() else None

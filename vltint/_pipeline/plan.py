@@ -7,7 +7,6 @@ others removed. Snakemake thus needs no file ages, and never deletes a model bec
 import logging
 import os
 import shlex
-import shutil
 import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -27,7 +26,7 @@ from vltint._layout import STATE, ResultPaths
 from vltint._pipeline.devices import gpus_wanted, resources_of, visible_gpus
 from vltint._pipeline.graph import build_jobs
 from vltint._pipeline.job import Job
-from vltint._pipeline.ledger import Ledger
+from vltint._pipeline.ledger import Ledger, discard_outputs
 from vltint._pipeline.messages import reported
 from vltint._pipeline.runner import FORCED_RULES
 
@@ -78,11 +77,10 @@ class Plan:
         ledger = Ledger(self.study.name)
         self._stale = assess(list(self._jobs.values()), ledger)
         ledger.cache.save()
-        sources = [job for job in self._jobs.values() if job.is_source]
-        idle = {job.name for job in sources if job.name in self._stale}
         for name, job in self._jobs.items():
-            self._needs[name] = self._stale.get(name, [need for need in job.needs if need.name not in idle])
-        for path in sorted(ledger.absent - {path for job in sources for path in job.outputs}):
+            self._needs[name] = self._stale.get(name, [need for need in job.needs if need.name not in self._stale])
+        fetched = {path for job in self._jobs.values() if job.is_source for path in job.outputs}
+        for path in sorted(ledger.absent - fetched):
             logger.warning("%s is not on this machine. Results that were made from it are taken as they are.", path)
         if not java_available():
             logger.warning(NO_JAVA)
@@ -96,7 +94,10 @@ class Plan:
         for name in self._jobs:
             stamp = Path(self.stamp(name))
             stamp.parent.mkdir(parents=True, exist_ok=True)
-            stamp.unlink(missing_ok=True) if name in self._stale else stamp.touch()
+            stamp.unlink(missing_ok=True)
+            if name not in self._stale:
+                stamp.touch()
+                os.utime(stamp, (1, 1))  # all equally old, so that none looks newer than its dependants
         if (gpus := len(visible_gpus())) and "gpu" not in self._workflow.global_resources and not self._on_cluster:
             self._workflow.register_resource("gpu", gpus)
 
@@ -114,9 +115,8 @@ class Plan:
         forced = {job.rule.name for job in jobs if self._workflow.dag.reason(job).forced}
         os.environ[FORCED_RULES] = " ".join(forced)
         # If the run fails or is partial, no table may stay behind to show old numbers.
-        for name in self._stale.keys() & {"tables", "html_report"}:
-            for path in self._jobs[name].outputs:
-                shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
+        for name in {*self._stale, *(job.rule.name for job in jobs)} & {"tables", "html_report"}:
+            discard_outputs(self._jobs[name])
 
     def stamp(self, name: str) -> str:
         return str(STATE / self.study.name / "done" / name)
@@ -133,8 +133,8 @@ class Plan:
 
         return look_up
 
-    def needs(self, rule: str, ancient: Callable[[str], str]) -> Callable:
-        return self._for_job(rule, lambda job: [ancient(self.stamp(n.name)) for n in self._needs.get(job.name, ())])
+    def needs(self, rule: str) -> Callable:
+        return self._for_job(rule, lambda job: [self.stamp(need.name) for need in self._needs.get(job.name, ())])
 
     def command(self, rule: str) -> Callable:
         start = [sys.executable, "-P", "-m", "vltint", "job", os.environ[_FROZEN_SETTINGS]]

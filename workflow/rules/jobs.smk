@@ -40,7 +40,7 @@ for step, pattern in RULES.items():
         name:
             step
         input:
-            plan.needs(step, ancient),
+            plan.needs(step),
         output:
             touch(plan.stamp(step + pattern)),
             TARGET_FILES.get(step, []),
