@@ -37,7 +37,7 @@ def test_init_and_dvc_repro_on_a_messy_folder(tmp_path, write, cli):
 
     workspace = Workspace(root)
     workspace.change_params(**TINY)
-    output = workspace.run("dvc", "repro").output
+    output = workspace.snakemake().output
     assert "empty (the file is empty)" in output and "longer (20.0 s, annotated 6.0 s)" in output
     coverage = workspace.json("data/custom/custom/coverage.json")["splits"]["train"]
     assert (coverage["usable"], set(coverage["lacking"])) == (6, {"empty", "radio", "absent"})
@@ -48,8 +48,10 @@ def test_init_and_dvc_repro_on_a_messy_folder(tmp_path, write, cli):
     assert "trained on 6 of 9" in (workspace / "results/custom/tables/main.custom.val.mart.tex").read_text()
     assert not (workspace / "x").exists()
 
+    assert "MLflow could not" not in output
+
     videos.rename(tmp_path / "elsewhere")
-    outcome = workspace.snakemake()
+    outcome = Workspace(root.rename(tmp_path / "no braces, for DVC")).run("dvc", "repro")
     assert outcome.scheduled == set() and "is not on this machine" in outcome.output
 
 

@@ -76,6 +76,8 @@ def create_workspace(
     )
     resolve_study(params, folder / "params.yaml")
 
+    if set("{}") & set(str(folder.absolute())):
+        logger.warning("DVC fails in a folder with braces in its path, such as %s. vltint run works there.", folder)
     folder.mkdir(parents=True, exist_ok=True)
     _set_up_versioning(folder)
     write_text(
