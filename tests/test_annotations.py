@@ -41,6 +41,7 @@ SAME = {
     "excel.txt": (
         "sentence\tend\tnote\tstart\tvideo\nA man, alone.\t0:05.5\tx\t0:00\tv_a\nCafé time.\t00:01:10\t\t1:05.5\tv_a"
     ).encode("utf-16"),
+    "totals.csv": 'video,start,end,sentence\nv_a,0,5.5,"A man, alone."\nv_a,65.5,70,Café time.\nTotal,65.5,75.5,\n',
     "headless.tsv": "v_a\t0\t5.5\tA man, alone.\nv_a\t65.5\t70\tCafé time.\n",
 }
 WRONG = {

@@ -48,6 +48,11 @@ def test_subtitle_formats(kind, start, model, video, cli):
     assert cli("caption", video, "--model", model, "--events", "0:03-0:05,0-2.5", "--format", kind)[1].startswith(start)
 
 
+def test_results_are_utf8_in_an_ascii_locale(built, model, video, tmp_path):
+    videos = [shutil.copy(video, tmp_path / name) for name in ("\u00e9.mp4", "b.mp4")]
+    assert "\u00e9:" in built.run("vltint", "caption", *videos, "--model", model, PYTHONIOENCODING="ascii").output
+
+
 def test_subtitles_keep_text_as_text():
     events = [vltint.Event(3661.5, 3662, "<b>a</b> & {\\an8} -->\n\nb")]
     assert webvtt(events).endswith("01:01:01.500 --> 01:01:02.000\n&lt;b&gt;a&lt;/b&gt; &amp; {\\an8} --&gt; b\n")

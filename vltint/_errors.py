@@ -15,7 +15,7 @@ class JobError(Exception):
 def suggest(wrong: str, valid: Iterable[str]) -> str:
     """A sentence that names the valid choice nearest to a mistyped one."""
     choices = sorted(valid)
-    nearest = difflib.get_close_matches(wrong, choices, n=1, cutoff=0.5)
+    nearest = difflib.get_close_matches(wrong.lower(), choices, n=1, cutoff=0.5)
     return f"Did you mean '{nearest[0]}'?" if nearest else f"Choose from: {', '.join(choices)}."
 
 

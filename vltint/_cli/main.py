@@ -1,6 +1,7 @@
 """The command line's arguments. Commands import what they need when they run, so --help is instant."""
 
 import argparse
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -20,6 +21,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     options.snakemake = passed_on
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     sys.path.append(str(Path.cwd()))  # for a decoder of the user's own; last, so that it shadows nothing
+    if isinstance(sys.stdout, io.TextIOWrapper):  # results are UTF-8 whatever the locale, as WebVTT requires
+        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
     with reported():
         options.command(options)
 

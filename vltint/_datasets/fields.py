@@ -59,7 +59,7 @@ def sentence(value: Any, where: str, limit: int = MAX_SENTENCE_CHARACTERS) -> st
     if len(value) > limit:
         raise InputError(f"{where}: a text of {len(value):,} characters is over the limit of {limit:,}. Split it.")
     # JSON can spell half a surrogate pair, which no file or pipe can then carry.
-    text = re.sub("[\ud800-\udfff]", "\ufffd", value).replace("\u200b", "")
+    text = re.sub("[\ud800-\udfff]", "\ufffd", value).replace("\u200b", "").replace("\0", " ")
     return " ".join(unicodedata.normalize("NFC", text).split())
 
 

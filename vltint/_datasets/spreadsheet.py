@@ -2,6 +2,7 @@
 
 import csv
 import io
+import logging
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,6 +10,8 @@ from pathlib import Path
 from vltint._datasets import fields
 from vltint._errors import InputError
 from vltint._records import Event
+
+logger = logging.getLogger(__name__)
 
 _HEADINGS = {
     "video": {"video", "videoid", "videoname", "videofile", "file", "filename", "clip"},
@@ -34,6 +37,9 @@ def read_events(path: Path, text: str) -> dict[str, list[Event]]:
         if len(cells) <= max(columns.values()):
             raise InputError(f"{where}: a video, a start, an end and a sentence are needed. Complete or delete it.")
         video, start, end, sentence = (cells[columns[name]] for name in _HEADINGS)
+        if video.strip(" :").lower() in ("total", "totals", "sum") and not sentence.strip():
+            logger.warning("%s is a row of totals, and is left out.", where)
+            continue
         times += [(where, start.strip()), (where, end.strip())]
         event = Event(fields.seconds(start, where), fields.seconds(end, where), fields.sentence(sentence, where))
         events.setdefault(fields.video_id(video, where), []).append(event)
