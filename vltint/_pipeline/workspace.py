@@ -46,6 +46,8 @@ _SIZES: dict[int, dict[str, Any]] = {
     3000: {
         "model": {"width": 128, "heads": 4, "feed_forward": 128, "layers": 2},
         "training": {"epochs": 20, "batch_size": 8, "learning_rate": 1e-3},
+        # At full weight, a small model spends half of its few epochs on this term before its captions improve.
+        "loss": {"contrastive_weight": 0.25},
     },
     8000: {
         "model": {"width": 384, "heads": 6, "feed_forward": 384, "layers": 2},
