@@ -86,13 +86,7 @@ def _read_entries(path: Path) -> dict[str, _Entry]:
         raise InputError(f"{path} must map each video's id to its timestamps and sentences, or to a paragraph.")
     if isinstance(content.get("results"), dict) and "sentences" not in content["results"]:
         raise InputError(f"{path} holds predictions ('results'), where annotations are expected. Swap the files?")
-    entries = {}
-    for key, value in content.items():
-        name = fields.video_id(key, str(path))
-        if name in entries:
-            raise InputError(f"{path}: the video '{name}' stands twice. Keep one.")
-        entries[name] = _entry(value, f"{path}, video {name}")
-    return entries
+    return fields.by_video(content, str(path), _entry)
 
 
 def _entry(value: Any, where: str) -> _Entry:

@@ -3,10 +3,12 @@
 import math
 import re
 import unicodedata
-from collections.abc import Iterable, Sized
-from typing import Any
+from collections.abc import Callable, Iterable, Sized
+from typing import Any, TypeVar
 
 from vltint._errors import InputError
+
+T = TypeVar("T")
 
 MAX_EVENTS = 1000
 MAX_SENTENCE_CHARACTERS = 5000
@@ -68,6 +70,17 @@ def video_id(value: str, where: str) -> str:
     if not name or len(name) > 1000 or not name.replace("\u00a0", " ").isprintable():
         raise InputError(f"{where}: {shown(value)} is not a video id. Use the video's file name.")
     return name
+
+
+def by_video(content: dict[str, Any], file: str, read: Callable[[Any, str], T]) -> dict[str, T]:
+    """Reads each video's value, telling `read` where it stands."""
+    videos = {}
+    for key, value in content.items():
+        name = video_id(key, file)
+        if name in videos:
+            raise InputError(f"{file}: the video '{name}' stands twice. Keep one.")
+        videos[name] = read(value, f"{file}, video {name}")
+    return videos
 
 
 def check_event_count(events: Sized, where: str) -> None:

@@ -18,13 +18,7 @@ def read_predictions(path: Path) -> dict[str, list[str]]:
         content = content["results"]
     if not isinstance(content, dict) or not content:
         raise InputError(f'{path} holds no predictions. Expected {{"results": {{"id": [{{"sentence": ...}}]}}}}.')
-    paragraphs = {}
-    for key, value in content.items():
-        name = fields.video_id(key, str(path))
-        if name in paragraphs:
-            raise InputError(f"{path}: the video '{name}' stands twice. Keep one.")
-        paragraphs[name] = _sentences(value, f"{path}, video {name}")
-    return paragraphs
+    return fields.by_video(content, str(path), _sentences)
 
 
 def _sentences(value: Any, where: str) -> list[str]:
