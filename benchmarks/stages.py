@@ -95,7 +95,7 @@ def against_json(video: Video) -> dict[str, float]:
     path = feature_path(DATA.features, video.id)
     counts, random = read_features(path)[0].arrays["agent_counts"], np.random.default_rng(0)
     files = [Path(f"{name}.json") for name in ("environment", "agents", "words")]
-    for file, sizes in zip(files, ([1] * SNIPPETS, counts), strict=False):
+    for file, sizes in zip(files, (np.ones_like(counts), counts), strict=False):
         entries = [{"features": random.random((size, FEATURE_WIDTH), np.float32).tolist()} for size in sizes]
         file.write_text(json.dumps({"video_features": entries}))
     files[2].write_text(json.dumps([["kitchen"] * 100] * SNIPPETS))
