@@ -64,6 +64,11 @@ def test_a_file_does_not_differ_from_itself(write, cli, without_java):
     assert list(results.values()) == [{"difference": 0, "low": 0, "high": 0, "p": 1}] * 5
 
 
+def test_two_bleu_scores_of_zero_do_not_differ(write, without_java):
+    a, b = (write(f"{n}.json", {name: [text] for name in TRUTH}) for n, text in enumerate(["the a the a on", "zebra"]))
+    assert vltint.compare(a, b, write("r.json", TRUTH))["B@4"]["p"] == 1
+
+
 def test_the_bootstrap_is_seeded_and_matches_the_normal_interval():
     values = np.random.default_rng(0).normal(0.01, 0.1, 2000)
     first, second = ([{"C": np.stack([v, np.ones(2000)], 1)}] for v in (values, 0 * values))

@@ -10,6 +10,8 @@ from vltint._evaluation.metrics import REDUCTIONS, Statistics
 SIGNIFICANCE = 0.05
 RESAMPLES = 2000
 _RESAMPLES_AT_ONCE = 250
+# A difference that prints as 0.00 is a tie: two BLEU scores of zero differ only by their guards against 0 / 0.
+_TIE = 0.005
 
 
 class Difference(TypedDict):
@@ -39,7 +41,7 @@ def paired_bootstrap(
     for name, observed, values in zip(metrics, differences(np.ones((1, videos)))[:, 0], resampled, strict=True):
         low, high = np.percentile(values, [2.5, 97.5])
         # Two-sided: twice the share of resamples on the far side of zero, which agrees with the interval.
-        tail = min((values <= 0).sum(), (values >= 0).sum())
+        tail = min((values < _TIE).sum(), (values > -_TIE).sum())
         p = min(2 * (tail + 1) / (resamples + 1), 1.0) if videos > 1 else 1.0
         results[name] = Difference(difference=float(observed), low=float(low), high=float(high), p=float(p))
     return results
