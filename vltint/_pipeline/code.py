@@ -26,7 +26,6 @@ _NOT_FOLLOWED = {
     "vltint._pipeline.messages",
     "vltint._pipeline.stat_cache",
     "vltint._tracking",
-    "vltint._userfiles",
 }
 
 
