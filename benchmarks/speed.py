@@ -8,33 +8,10 @@ import sys
 from pathlib import Path
 from typing import Any
 
-import torch
-from isolation import isolated, peak_gb, seconds
-from ours import VARIANTS, Ours
-from peer import Peer
-from torch.utils.flop_counter import FlopCounterMode
+from contest import RATIOS, compare
 from workload import Workload
 
-from vltint._batch import Example
 from vltint._errors import InputError
-
-RATIOS = {"train": "train_s", "decode": "decode_s", "memory": "peak_gb"}
-
-
-def measure(side: str, examples: list[Example], words: int, repeats: int, options: argparse.Namespace) -> dict:
-    torch.set_num_threads(options.threads)
-    torch.manual_seed(0)
-    runner = Peer(options.peer, examples, words) if side == "theirs" else Ours(side, examples, words)
-    runner.train()  # warm-up
-    figures: dict[str, Any] = {"train_s": seconds(runner.train, repeats), "peak_gb": peak_gb()}
-    if isinstance(runner, Peer):
-        runner.warm_up_decoding()
-        return {**figures, "decode_s": seconds(runner.decode)}  # takes minutes, so it is timed once
-    runner.decode()
-    figures["decode_s"] = seconds(runner.decode, repeats)
-    with FlopCounterMode(display=False) as counter:
-        runner.forward()
-    return {**figures, "forward_gflop": counter.get_total_flops() / 1e9, "kept": runner.kept_shares()}
 
 
 def compare_models(workload: Workload, options: argparse.Namespace) -> list[dict[str, Any]]:
@@ -42,24 +19,18 @@ def compare_models(workload: Workload, options: argparse.Namespace) -> list[dict
     for number in range(options.random_batches + 1):
         examples = workload.batch(number)
         name = f"random batch {number}" if number else "first videos"
-        batch: dict[str, Any] = {"batch": name, "events": [len(example.spans) for example in examples]}
-        for side in ["theirs"] * bool(options.peer) + list(VARIANTS):
-            repeats = 1 if number and side == "theirs" else options.repeats
-            batch[side] = isolated(measure, side, examples, workload.vocabulary_size, repeats, options)
-            if options.peer and side != "theirs":
-                batch[side] |= {ratio: batch["theirs"][key] / batch[side][key] for ratio, key in RATIOS.items()}
-            print(
-                f"{name}, {side}: {describe(batch[side])}",
-                file=sys.stderr if options.json else sys.stdout,
-                flush=True,
-            )
-        batches.append(batch)
+        sides = compare(examples, workload.vocabulary_size, options.peer, options.threads, options.repeats)
+        for side, figures in sides.items():
+            print(f"{name}, {side}: {describe(figures)}", file=sys.stderr if options.json else sys.stdout, flush=True)
+        batches.append({"batch": name, "events": [len(example.spans) for example in examples], **sides})
     return batches
 
 
 def describe(figures: Any) -> str:
     if isinstance(figures, dict):
         return "(" + ", ".join(f"{name} {describe(value)}" for name, value in figures.items()) + ")"
+    if isinstance(figures, list):
+        return " ".join(map(describe, figures))
     return f"{figures:.4g}" if isinstance(figures, float) else str(figures)
 
 
@@ -73,6 +44,8 @@ def main() -> None:
     parser.add_argument("--threads", type=int, default=os.cpu_count())
     parser.add_argument("--json", action="store_true", help="print JSON; train, decode and memory are theirs / ours")
     options = parser.parse_args()
+    if min(options.repeats, options.threads) < 1 or options.random_batches < 0:
+        parser.error("--repeats and --threads must be 1 or more, and --random-batches 0 or more")
     if options.peer and not (options.peer / "src/rtransformer/model.py").is_file():
         parser.error(f"{options.peer} is not a checkout of UARK-AICV/VLTinT: it has no src/rtransformer/model.py")
     try:
