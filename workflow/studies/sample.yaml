@@ -12,7 +12,10 @@ variants: all
 seeds: [0]
 
 model: {width: 64, heads: 4, feed_forward: 64, layers: 2, dropout: 0}
-training: {epochs: 18, batch_size: 8, learning_rate: 3e-3}
+# TinT learns its memory last, after a plateau that early stopping would end. Smoothing and a full contrastive
+# weight lengthen that plateau, so that some seeds never leave it.
+training: {epochs: 22, patience: 22, batch_size: 8, learning_rate: 3e-3}
+loss: {label_smoothing: 0, contrastive_weight: 0.25}
 
 resources:
   fetch: {mem_mb: 1000, runtime: 15}
