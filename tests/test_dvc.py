@@ -1,18 +1,30 @@
 import json
+import os
+import signal
+import socket
+import subprocess
 
+import pytest
+import requests
+from requests.adapters import HTTPAdapter, Retry
 from workspaces import REPORTS, Workspace
 
 
-def test_results_travel_through_dvc_and_both_commands_agree(checkout, tmp_path):
+@pytest.fixture
+def clone(checkout, tmp_path):
+    """A fresh clone that has pulled the checkout's results."""
     assert checkout.run("dvc", "repro").scheduled == set()
     checkout.run("dvc", "remote", "add", "--default", "store", tmp_path / "remote")
     checkout.run("dvc", "push")
     checkout.commit()
-    assert not {"data", "results"} & {path.split("/")[0] for path in checkout.run("git", "ls-files").output.split()}
-
     checkout.run("git", "clone", "--quiet", checkout.root, tmp_path / "clone")
     clone = Workspace(tmp_path / "clone")
     clone.run("dvc", "pull")
+    return clone
+
+
+def test_results_travel_through_dvc_and_both_commands_agree(checkout, clone):
+    assert not {"data", "results"} & {path.split("/")[0] for path in checkout.run("git", "ls-files").output.split()}
     assert clone.snakemake().scheduled == {"track"}
     original, rebuilt = checkout.mlflow_runs()[1], clone.mlflow_runs()[1]
     assert {name: run.data.metrics for name, run in rebuilt.items()} == {
@@ -27,3 +39,20 @@ def test_results_travel_through_dvc_and_both_commands_agree(checkout, tmp_path):
     changed = json.loads(clone.run("dvc", "metrics", "diff", "--json").output)["results/sample/summary.json"]
     assert {key.split(".")[2] for key in changed} == {"env"}
     assert "val_CIDEr" in clone.run("dvc", "plots", "show", "--json").output
+
+
+def test_the_ui_serves_the_pulled_runs_with_no_workflow_run(checkout, clone):
+    with socket.create_server(("127.0.0.1", 0)) as placeholder:
+        port = placeholder.getsockname()[1]
+    browser, api = requests.Session(), f"http://127.0.0.1:{port}/api/2.0/mlflow"
+    browser.trust_env = False
+    browser.mount("http://", HTTPAdapter(max_retries=Retry(connect=180, total=None, backoff_factor=1, backoff_max=1)))
+    command = ["vltint", "ui", "--port", str(port)]
+    with subprocess.Popen(command, cwd=clone.root, env=clone.environment(), start_new_session=True) as ui:
+        try:
+            found = browser.get(f"{api}/experiments/get-by-name?experiment_name=sample/sample", timeout=120).json()
+            search = {"experiment_ids": [found["experiment"]["experiment_id"]]}
+            runs = browser.post(f"{api}/runs/search", json=search, timeout=120).json()["runs"]
+        finally:
+            os.killpg(ui.pid, signal.SIGKILL)
+    assert sorted(run["info"]["run_name"] for run in runs) == sorted(checkout.mlflow_runs()[1])
