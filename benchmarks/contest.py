@@ -9,7 +9,6 @@ import torch
 from isolation import Process, peak_gb, seconds
 from ours import VARIANTS, Ours
 from peer import Peer
-from torch.utils.flop_counter import FlopCounterMode
 
 from vltint._batch import Example
 
@@ -57,10 +56,7 @@ def _time_training() -> float:
 
 
 def _warm_up_decoding() -> None:
-    if isinstance(_runner, Peer):
-        _runner.warm_up_decoding()
-    else:
-        _runner.decode()
+    _runner.warm_up_decoding()
 
 
 def _time_decoding() -> float:
@@ -69,6 +65,4 @@ def _time_decoding() -> float:
 
 def _count_work() -> dict[str, Any]:
     assert isinstance(_runner, Ours)
-    with FlopCounterMode(display=False) as counter:
-        _runner.forward()
-    return {"forward_gflop": counter.get_total_flops() / 1e9, "kept": _runner.kept_shares()}
+    return {"forward_gflop": _runner.forward_gflop(), "kept": _runner.kept_shares()}

@@ -7,6 +7,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.utils.flop_counter import FlopCounterMode
 from workload import FEATURE_WIDTH, TEXT_WIDTH
 
 from vltint._batch import ABSENT, Example, collate
@@ -38,6 +39,9 @@ class Ours:
         self.objective.zero_grad()
         self.forward().backward()
 
+    def warm_up_decoding(self) -> None:
+        self.decode()
+
     def decode(self) -> None:
         """Decodes greedily, with [EOS] forced at each reference's length and barred before it."""
         turns = [
@@ -53,6 +57,11 @@ class Ours:
             paragraphs = generate(self.model.eval(), self.batch, DecodingSettings())
         if [[len(sentence) for sentence in paragraph] for paragraph in paragraphs] != self.lengths:
             raise RuntimeError("the decoded sentences do not have the reference lengths")
+
+    def forward_gflop(self) -> float:
+        with FlopCounterMode(display=False) as counter:
+            self.forward()
+        return counter.get_total_flops() / 1e9
 
     def kept_shares(self) -> dict[str, float]:
         """The share of members that each use of HAM keeps."""

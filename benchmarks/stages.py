@@ -16,7 +16,6 @@ import torch
 from isolation import isolated, peak_gb, seconds
 from ours import Ours
 from random_weights import write_random_weights
-from torch.utils.flop_counter import FlopCounterMode
 from workload import FEATURE_WIDTH, MAX_EVENTS, SNIPPETS, TEXT_WIDTH, Workload
 
 from vltint._config.components import ExtractorSettings, LossSettings, ModelSettings, Part, TrainingSettings
@@ -123,9 +122,7 @@ def one_long_video(workload: Workload, count: int, threads: int) -> dict[str, fl
     runner = Ours("vltint", [example], workload.vocabulary_size)
     runner.train()
     figures = {"train_s": seconds(runner.train, 3), "peak_gb": peak_gb(), "decode_s": seconds(runner.decode)}
-    with FlopCounterMode(display=False) as counter:
-        runner.forward()
-    return figures | {"forward_gflop": counter.get_total_flops() / 1e9}
+    return figures | {"forward_gflop": runner.forward_gflop()}
 
 
 def scoring(workload: Workload) -> dict[str, float]:

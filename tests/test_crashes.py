@@ -1,6 +1,5 @@
 import os
 import shutil
-import signal
 import subprocess
 
 from workspaces import Workspace
@@ -10,11 +9,9 @@ MODEL = "results/sample/models/sample/vltint/seed0"
 
 def kill_when(workspace, target, happened):
     """Starts the workflow, and kills all of it at the first line of output after which `happened` holds."""
-    command = ["snakemake", target, "--cores", "1"]
-    options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True, "start_new_session": True}
-    with subprocess.Popen(command, cwd=workspace.root, env=workspace.environment(), **options) as process:
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+    with workspace.running("snakemake", target, "--cores", "1", **options) as process:
         seen = any(happened(line) for line in process.stdout)
-        os.killpg(process.pid, signal.SIGKILL)
     assert seen
 
 

@@ -1,8 +1,5 @@
 import json
-import os
-import signal
 import socket
-import subprocess
 
 import pytest
 import requests
@@ -47,12 +44,8 @@ def test_the_ui_serves_the_pulled_runs_with_no_workflow_run(checkout, clone):
     browser, api = requests.Session(), f"http://127.0.0.1:{port}/api/2.0/mlflow"
     browser.trust_env = False
     browser.mount("http://", HTTPAdapter(max_retries=Retry(connect=180, total=None, backoff_factor=1, backoff_max=1)))
-    command = ["vltint", "ui", "--port", str(port)]
-    with subprocess.Popen(command, cwd=clone.root, env=clone.environment(), start_new_session=True) as ui:
-        try:
-            found = browser.get(f"{api}/experiments/get-by-name?experiment_name=sample/sample", timeout=120).json()
-            search = {"experiment_ids": [found["experiment"]["experiment_id"]]}
-            runs = browser.post(f"{api}/runs/search", json=search, timeout=120).json()["runs"]
-        finally:
-            os.killpg(ui.pid, signal.SIGKILL)
+    with clone.running("vltint", "ui", "--port", str(port)):
+        found = browser.get(f"{api}/experiments/get-by-name?experiment_name=sample/sample", timeout=120).json()
+        search = {"experiment_ids": [found["experiment"]["experiment_id"]]}
+        runs = browser.post(f"{api}/runs/search", json=search, timeout=120).json()["runs"]
     assert sorted(run["info"]["run_name"] for run in runs) == sorted(checkout.mlflow_runs()[1])

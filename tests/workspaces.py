@@ -4,9 +4,11 @@ import json
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -116,6 +118,17 @@ class Workspace:
         )
         assert not check or done.returncode == 0, done.stdout
         return Outcome(done.returncode, done.stdout)
+
+    @contextmanager
+    def running(self, *command, **options):
+        """Starts a command, and on leaving kills it with all that it started."""
+        with subprocess.Popen(
+            command, cwd=self.root, env=self.environment(), start_new_session=True, **options
+        ) as process:
+            try:
+                yield process
+            finally:
+                os.killpg(process.pid, signal.SIGKILL)
 
     def snakemake(self, *arguments, **options):
         start = (
