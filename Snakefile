@@ -1,35 +1,11 @@
-# Builds the study that params.yaml names. docs/workflow.md explains when a job runs again.
-from snakemake.utils import min_version
+# Builds the study that params.yaml names. Add rules of your own below, and their outputs to `all`.
+from vltint import workflow_rules
 
-from vltint._pipeline.plan import Plan
 
-min_version("9.27")
-
-plan = Plan(workflow, config)
+include: workflow_rules()
 
 
 rule all:
+    default_target: True
     input:
-        plan.stamps("tables", "html_report", "track"),
-
-
-rule sources:
-    input:
-        plan.stamps("fetch_annotations", "fetch_videos", "draw_sample"),
-
-
-rule features:
-    input:
-        plan.stamps("index_features", "embed_text", "pick_frames"),
-
-
-rule models:
-    input:
-        plan.stamps("train"),
-
-
-onstart:
-    plan.start()
-
-
-include: "workflow/rules/jobs.smk"
+        rules.study.input,

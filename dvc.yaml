@@ -1,33 +1,45 @@
-# Snakemake owns the graph and decides what is stale; DVC versions what it makes.
-# So every stage is always entered, and no output is deleted beforehand.
+# DVC decides which stages to enter, and Snakemake which of their jobs to run. So no output is deleted beforehand.
 stages:
-  features:
-    cmd: PATH="$PATH:.venv/bin" vltint run . features
-    always_changed: true
+  # Links each stage's share of the package into .vltint/code/, and the files that params.yaml names into .vltint/own/.
+  link:
+    cmd: PATH="$PATH:.venv/bin" vltint link
     params:
       - params.yaml:
+    outs:
+      - .vltint/linked:
+          cache: false
+
+  features:
+    cmd: PATH="$PATH:.venv/bin" vltint run . features
+    params: [study, datasets, extractors]
+    deps:
+      - .vltint/linked
+      - .vltint/code/features
+      - .vltint/own/features
+      - .vltint/own/videos
     outs:
       - data/${study}:
           persist: true
 
   models:
     cmd: PATH="$PATH:.venv/bin" vltint run . models
-    always_changed: true
-    params:
-      - params.yaml:
+    params: [datasets, variants, seeds, model, loss, training, variant_settings]
     deps:
       - data/${study}
+      - .vltint/code/models
+      - .vltint/own/models
     outs:
       - results/${study}/models:
           persist: true
 
   reports:
-    cmd: PATH="$PATH:.venv/bin" vltint run . all
-    always_changed: true
-    params:
-      - params.yaml:
+    cmd: PATH="$PATH:.venv/bin" vltint run .
+    params: [datasets, variants, seeds, decoding, variant_settings, systems]
     deps:
+      - data/${study}
       - results/${study}/models
+      - .vltint/code/reports
+      - .vltint/own/reports
     outs:
       - results/${study}/evaluations:
           persist: true
@@ -35,8 +47,10 @@ stages:
           persist: true
       - results/${study}/report.html:
           persist: true
-    metrics:
       - results/${study}/summary.json:
+          persist: true
+    metrics:
+      - results/${study}/metrics.json:
           persist: true
     plots:
       - results/${study}/curves:

@@ -1,3 +1,17 @@
-# The study to build: sample, paper or custom. Any other line overrides it; see docs/settings.md.
+# The study to build: sample, paper or custom. Any other setting overrides the study's own, and a blank one keeps it.
+# docs/settings.md lists them all.
 format: 1
 study: sample
+datasets:
+extractors:
+variants:
+seeds:
+model:
+loss:
+training:
+  learning_rate:
+  batch_size:
+  epochs:
+decoding:
+variant_settings:
+systems:

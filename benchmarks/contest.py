@@ -10,7 +10,7 @@ from isolation import Process, peak_gb, seconds
 from ours import VARIANTS, Ours
 from peer import Peer
 
-from vltint._batch import Example
+from vltint.data.batch import Example
 
 RATIOS = {"train": "train_s", "decode": "decode_s", "memory": "peak_gb"}
 

@@ -10,13 +10,15 @@ from torch import Tensor
 from torch.utils.flop_counter import FlopCounterMode
 from workload import FEATURE_WIDTH, TEXT_WIDTH
 
-from vltint._batch import ABSENT, Example, collate
-from vltint._config.components import DecodingSettings, LossSettings, ModelSettings
-from vltint._generation import generate
-from vltint._models.ham import HybridAttention
-from vltint._models.vltint import Sizes, VLTinT
-from vltint._training.objective import Objective
-from vltint._vocabulary import EOS
+from vltint.data.batch import ABSENT, Example, collate
+from vltint.config.decoding import DecodingSettings
+from vltint.config.training import LossSettings
+from vltint.config.model import ModelSettings
+from vltint.search import generate
+from vltint.models.ham import HybridAttention
+from vltint.models.vltint import Sizes, VLTinT
+from vltint.losses import Objective
+from vltint.data.vocabulary import EOS
 
 VARIANTS = {
     "vltint": (ModelSettings(), LossSettings()),
@@ -54,7 +56,7 @@ class Ours:
             logits[:, EOS] = torch.where(next(endings), 1e4, -1e4)
 
         with self.model.head.register_forward_hook(force_length):
-            paragraphs = generate(self.model.eval(), self.batch, DecodingSettings())
+            paragraphs = generate(self.model.eval(), self.batch)
         if [[len(sentence) for sentence in paragraph] for paragraph in paragraphs] != self.lengths:
             raise RuntimeError("the decoded sentences do not have the reference lengths")
 

@@ -12,8 +12,8 @@ import torch
 from torch import Tensor
 from workload import FEATURE_WIDTH, MAX_WORDS, SCENE_WORDS, TEXT_WIDTH
 
-from vltint._batch import Example
-from vltint._vocabulary import BOS, CLS, EOS, SEP, VID
+from vltint.data.batch import Example
+from vltint.data.vocabulary import BOS, CLS, EOS, SEP, VID
 
 VIDEO_SLOTS, TEXT_SLOTS, AGENT_SLOTS, NO_LABEL = 100, MAX_WORDS + 2, 35, -1
 

@@ -6,7 +6,7 @@ import open_clip
 import torch
 from torchvision.models import detection, video
 
-from vltint._extraction.paper import CATEGORIES, CLIP
+from vltint.features.paper import CATEGORIES, CLIP
 
 
 def write_random_weights(folder: Path) -> dict[str, str]:

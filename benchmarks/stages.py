@@ -18,23 +18,32 @@ from ours import Ours
 from random_weights import write_random_weights
 from workload import FEATURE_WIDTH, MAX_EVENTS, SNIPPETS, TEXT_WIDTH, Workload
 
-from vltint._config.components import ExtractorSettings, LossSettings, ModelSettings, Part, TrainingSettings
-from vltint._datasets.splits import References
-from vltint._evaluation.cider import cider_per_video
-from vltint._evaluation.meteor import Meteor
-from vltint._evaluation.metrics import measure
-from vltint._evaluation.protocols import prepared
-from vltint._extraction.paper import PaperExtractors
-from vltint._extraction.pixels import PixelsExtractors
-from vltint._extraction.text import build_text
-from vltint._extraction.video import VideoFile, picture
+from vltint.config.features import ExtractorSettings
+from vltint.config.training import LossSettings
+from vltint.config.model import ModelSettings
+from vltint.config.base import Part
+from vltint.config.training import TrainingSettings
+from vltint.data.splits import References
+from vltint.metrics.cider import cider_per_video
+from vltint.metrics.meteor import Meteor
+from vltint.metrics.scores import measure
+from vltint.metrics.protocols import prepared
+from vltint.features.paper import PaperExtractors
+from vltint.features.pixels import PixelsExtractors
+from vltint.features.text import build_text
+from vltint.data.video import VideoFile, picture
 from vltint._layout import DataPaths
-from vltint._loading import TrainingSet, VideoSet, batches
-from vltint._models.vltint import Sizes, VLTinT
-from vltint._records import Event, Video
-from vltint._store import Features, Origin, TextStore, feature_path, read_features, write_features
-from vltint._training.loop import Training
-from vltint._training.objective import Objective
+from vltint.features.loading import TrainingSet, VideoSet, batches
+from vltint.models.vltint import Sizes, VLTinT
+from vltint.data.events import Event, Video
+from vltint.features.store import Features
+from vltint.features.store import Origin
+from vltint.features.text_store import TextStore
+from vltint.features.store import feature_path
+from vltint.features.store import read_features
+from vltint.features.store import write_features
+from vltint.training.trainer import Trainer
+from vltint.losses import Objective
 
 DATA = DataPaths("benchmark", "videos")
 PARTS: list[Part] = ["environment", "agents", "words", "detector_words"]
@@ -85,7 +94,7 @@ def share_waiting(videos: list[Video]) -> float:
     words = examples.text.vocabulary.output_size
     model = VLTinT(ModelSettings(), Sizes(FEATURE_WIDTH, FEATURE_WIDTH, TEXT_WIDTH, words, words))
     objective, settings = Objective(model, LossSettings(), TEXT_WIDTH), TrainingSettings(epochs=1)
-    progress = Training("benchmark", objective, settings, examples, 0, Path("c.pt"), lambda _: 0, lambda _: None).run()
+    progress = Trainer(objective, settings, examples, validate=lambda _: 0).run()
     return progress.waiting_seconds / progress.training_seconds
 
 

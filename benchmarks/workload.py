@@ -4,10 +4,10 @@ from pathlib import Path
 
 import numpy as np
 
-from vltint._batch import Example
-from vltint._datasets.annotations import read_annotations
-from vltint._records import Video, snippets_of
-from vltint._vocabulary import SPECIAL_TOKENS, frequent_words, tokenize
+from vltint.data.batch import Example
+from vltint.data.annotations import read_annotations
+from vltint.data.events import Video, snippets_of
+from vltint.data.vocabulary import SPECIAL_TOKENS, frequent_words, tokenize
 
 SNIPPETS, FEATURE_WIDTH, TEXT_WIDTH, SCENE_WORDS, MEAN_AGENTS = 100, 2048, 512, 35, 3
 BATCH_SIZE, MAX_EVENTS, MAX_WORDS = 4, 6, 20

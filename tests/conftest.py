@@ -35,7 +35,7 @@ def java():
 @pytest.fixture
 def cli(capsys, monkeypatch):
     """Runs the command line in this process. Returns its exit status, standard output and standard error."""
-    from vltint._cli.main import main
+    from vltint.cli.main import main
 
     def run(*arguments):
         logger = logging.getLogger("vltint")

@@ -3,9 +3,9 @@
 import numpy as np
 import torch
 
-from vltint._batch import Example
-from vltint._config.components import ModelSettings
-from vltint._models.vltint import Sizes, VLTinT
+from vltint.data.batch import Example
+from vltint.config.model import ModelSettings
+from vltint.models.vltint import Sizes, VLTinT
 
 VOCABULARY, SNIPPETS, WIDTH = 30, 12, 10
 

@@ -16,7 +16,7 @@ from pathlib import Path
 import yaml
 from manual import REPOSITORY
 
-from vltint._config.load import merged
+from vltint.config.load import merged
 
 TINY = {
     "model": {"width": 16, "heads": 2, "feed_forward": 16, "layers": 1, "dropout": 0.1},

@@ -1,6 +1,6 @@
 """VLTinT video paragraph captioning.
 
-The public API is `__all__` here and in `vltint.decoders`. Every name that starts with an underscore is private.
+The public API is `__all__` here and in each subpackage or module whose name has no underscore.
 """
 
 import importlib
@@ -9,18 +9,20 @@ from typing import TYPE_CHECKING, Any
 from vltint._errors import InputError, JobError
 
 if TYPE_CHECKING:
-    from vltint._captioning.captioner import Captioner
-    from vltint._evaluation.scoring import compare, score
-    from vltint._records import Event
+    from vltint.captioner import Captioner
+    from vltint.config.load import workflow_rules
+    from vltint.data.events import Event
+    from vltint.metrics.scoring import compare, score
 
-__all__ = ["Captioner", "Event", "InputError", "JobError", "compare", "score"]
+__all__ = ["Captioner", "Event", "InputError", "JobError", "compare", "score", "workflow_rules"]
 
 # Imported on first use, so that scoring and planning never pay for torch.
 _HOMES = {
-    "Captioner": "_captioning.captioner",
-    "Event": "_records",
-    "compare": "_evaluation.scoring",
-    "score": "_evaluation.scoring",
+    "Captioner": "captioner",
+    "workflow_rules": "config.load",
+    "Event": "data.events",
+    "compare": "metrics.scoring",
+    "score": "metrics.scoring",
 }
 
 

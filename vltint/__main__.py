@@ -1,3 +1,3 @@
-from vltint._cli.main import main
+from vltint.cli.main import main
 
 main()

@@ -23,6 +23,7 @@ FORMATS = {
     "checkpoint": 1,
     "results": 1,
     "receipt": 1,
+    "provenance": 1,
 }
 
 

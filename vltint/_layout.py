@@ -7,7 +7,9 @@ from urllib.parse import quote
 
 from vltint import _fingerprints
 
-STATE = Path(".vltint")  # local and disposable: stamps, locks, caches, checkpoints
+PARAMS = Path("params.yaml")
+STATE = Path(".vltint")  # local and disposable: locks, links and checkpoints
+PLANNING = Path(".snakemake/vltint")  # the same, for what a dry run writes too
 
 
 def file_name(text: str) -> str:
@@ -79,12 +81,20 @@ class ResultPaths:
     def root(self) -> Path:
         return Path("results", self.study)
 
+    @property
+    def models(self) -> Path:
+        return self.root / "models"
+
+    @property
+    def evaluations(self) -> Path:
+        return self.root / "evaluations"
+
     def model(self, dataset: str, variant: str, seed: int) -> Path:
-        return self.root / "models" / dataset / variant / f"seed{seed}"
+        return self.models / dataset / variant / f"seed{seed}"
 
     def evaluation(self, dataset: str, row: str, seed: int | None) -> Path:
         """Another system's predictions have no seed."""
-        return self.root / "evaluations" / dataset / file_name(row) / ("given" if seed is None else f"seed{seed}")
+        return self.evaluations / dataset / file_name(row) / ("given" if seed is None else f"seed{seed}")
 
     def predictions(self, dataset: str, row: str, seed: int, split: str) -> Path:
         return self.evaluation(dataset, row, seed) / f"predictions.{split}.json"
@@ -99,7 +109,7 @@ class ResultPaths:
         return self.evaluation(dataset, row, seed) / f"statistics.{split}.safetensors"
 
     def attention(self, dataset: str) -> Path:
-        return self.root / "evaluations" / dataset / ".attention.json"
+        return self.evaluations / dataset / ".attention.json"
 
     @property
     def tables(self) -> Path:
@@ -108,6 +118,18 @@ class ResultPaths:
     @property
     def curves(self) -> Path:
         return self.root / "curves"
+
+    def curves_picture(self, dataset: str) -> Path:
+        return self.curves / f"{dataset}.png"
+
+    @property
+    def metrics(self) -> Path:
+        return self.root / "metrics.json"
+
+    @property
+    def mirror_state(self) -> Path:
+        """Local to this machine, like the mirror."""
+        return STATE / self.study / "mirrored.json"
 
     @property
     def summary(self) -> Path:

@@ -1,28 +1,20 @@
-"""Reading text, JSON and YAML as people and their editors save them."""
+"""Reading text and JSON as people and their editors save them."""
 
-import codecs
 import json
 import logging
-import re
+import math
 from pathlib import Path
 from typing import Any
 
-import yaml
+from charset_normalizer import from_bytes
 
 from vltint._errors import InputError
 
 logger = logging.getLogger(__name__)
 
 MAX_FILE_BYTES = 512 * 1024**2
-MAX_SETTINGS_BYTES = 1024**2
-MAX_NESTING = 32
-_MAX_SETTINGS_VALUES = 100_000
-_BYTE_ORDER_MARKS = [
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-]
+# Given every encoding to choose from, charset_normalizer misreads short files.
+_NARROW, _WIDE = ["utf_8", "cp1252"], ["utf_16", "utf_32", "utf_16_le", "utf_16_be"]
 
 
 def read_text(path: Path, max_bytes: int = MAX_FILE_BYTES) -> str:
@@ -36,25 +28,22 @@ def read_text(path: Path, max_bytes: int = MAX_FILE_BYTES) -> str:
     if too_large or len(content) > max_bytes:
         raise InputError(f"{path} is larger than the limit of {max_bytes // 1024**2} MiB. Is it the right file?")
     text = _decode(path, content).lstrip("\ufeff").rstrip("\x1a")
-    if "\0" in text:
-        raise InputError(f"{path} is not a text file. Save it as UTF-8 text.")
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _decode(path: Path, content: bytes) -> str:
     if content.startswith((b"PK\x03\x04", b"\x1f\x8b")):
         raise InputError(f"{path} is an archive or a workbook. Unpack it, or save the sheet as CSV.")
-    encoding = next((name for mark, name in _BYTE_ORDER_MARKS if content.startswith(mark)), None)
-    if encoding is None and content[:4].count(0) == 2:
-        encoding = "utf-16-be" if content[0] == 0 else "utf-16-le"
-    try:
-        return content.decode(encoding or "utf-8")
-    except UnicodeDecodeError as error:
-        # Valid multi-byte characters before the fault mean damaged UTF-8, not another encoding.
-        if encoding is None and content[: error.start].isascii() and not re.search(rb"[\x81\x8d\x8f\x90\x9d]", content):
-            logger.warning("%s is not UTF-8, so it was read as Windows-1252. If that is wrong, save it as UTF-8.", path)
-            return content.decode("cp1252")
-        raise InputError(f"{path}: byte {error.start} is not valid text. Save the file as UTF-8.") from error
+    readings = from_bytes(
+        content, cp_isolation=_WIDE if b"\0" in content else _NARROW, threshold=math.inf, preemptive_behaviour=False
+    )
+    # Bytes that are valid UTF-8 are that, however odd the text looks.
+    reading = min(readings, key=lambda each: "utf_8" not in each.could_be_from_charset, default=None)
+    if reading is None or "\0" in str(reading):
+        raise InputError(f"{path} is not a text file. Save it as UTF-8 text.")
+    if not any(name.startswith("utf") for name in reading.could_be_from_charset):
+        logger.warning("%s is not UTF-8, so it was read as Windows-1252. If that is wrong, save it as UTF-8.", path)
+    return str(reading)
 
 
 def parse_json(path: Path, text: str) -> Any:
@@ -81,54 +70,3 @@ def parse_json(path: Path, text: str) -> Any:
 
 def read_json(path: Path) -> Any:
     return parse_json(path, read_text(path))
-
-
-class _Loader(yaml.SafeLoader):
-    """Refuses a repeated key, where PyYAML would keep the last, and reads numbers as YAML 1.2 does."""
-
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        seen = set()
-        for key, _ in node.value:
-            if isinstance(key, yaml.ScalarNode) and key.value in seen:
-                raise yaml.MarkedYAMLError(problem=f"'{key.value}' stands twice", problem_mark=key.start_mark)
-            seen.add(str(key.value))
-        return super().construct_mapping(node, deep)
-
-    def construct_decimal(self, node: yaml.ScalarNode) -> int:
-        return int(node.value) if node.value.isdigit() else self.construct_yaml_int(node)  # 010 is ten
-
-
-_Loader.add_constructor("tag:yaml.org,2002:int", _Loader.construct_decimal)
-_Loader.add_implicit_resolver("tag:yaml.org,2002:float", re.compile(r"^[-+]?[\d.]+[eE][-+]?\d+$"), "-+.0123456789")
-
-
-def read_yaml(path: Path) -> dict[str, Any]:
-    text = read_text(path, MAX_SETTINGS_BYTES)
-    try:
-        content = yaml.load(text, _Loader)
-    except yaml.MarkedYAMLError as error:
-        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        hint = "Indent with spaces, not tabs." if "\\t" in str(error.problem) else "Correct it there."
-        raise InputError(f"{path}{line}: not valid YAML ({error.problem}). {hint}") from error
-    except RecursionError as error:
-        raise InputError(f"{path} is nested deeper than the limit of {MAX_NESTING} levels.") from error
-    except (yaml.YAMLError, ValueError) as error:
-        raise InputError(f"{path} is not valid YAML: {error}") from error
-    if not isinstance(content, dict):
-        raise InputError(f"{path} must hold lines of the form 'name: value', such as 'study: sample'.")
-    _check_extent(path, content)
-    return content
-
-
-def _check_extent(path: Path, content: Any) -> None:
-    """Aliases let a small file stand for a vast or endless structure."""
-    level, count = [content], 0
-    for _ in range(MAX_NESTING):
-        below: list[Any] = []
-        for value in level:
-            below.extend(value.values() if isinstance(value, dict) else value if isinstance(value, list) else ())
-            if count + len(below) > _MAX_SETTINGS_VALUES:
-                raise InputError(f"{path} expands to more than the limit of {_MAX_SETTINGS_VALUES:,} values.")
-        level, count = below, count + len(below)
-    if level:
-        raise InputError(f"{path} is nested deeper than the limit of {MAX_NESTING} levels.")

@@ -1,7 +1,4 @@
-# Snakemake finds this through the `profiles` link beside the Snakefile.
+# Snakemake finds this as profiles/default, beside the Snakefile.
 scheduler: greedy
-# Receipts decide what is stale, so Snakemake's own records must not.
-rerun-triggers: mtime
-ignore-incomplete: true
-# The workflow holds a lock of its own, which a kill does not leave behind.
-nolock: true
+# After a crash, the same command goes on.
+rerun-incomplete: true

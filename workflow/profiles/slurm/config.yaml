@@ -5,6 +5,4 @@ latency-wait: 60
 
 # A named profile replaces the default one, so its settings stand here too.
 scheduler: greedy
-rerun-triggers: mtime
-ignore-incomplete: true
-nolock: true
+rerun-incomplete: true

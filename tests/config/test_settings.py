@@ -1,0 +1,78 @@
+import pytest
+import yaml
+from manual import example_blocks
+
+from vltint import InputError
+from vltint.config.load import load_study
+from vltint.config.study import Study
+
+BOMB = "a: &a [x, x, x, x, x, x, x, x, x]\n" + "".join(
+    f"{b}: &{b} [{', '.join([f'*{a}'] * 9)}]\n" for a, b in zip("abcdefgh", "bcdefghi", strict=True)
+)
+
+
+@pytest.mark.parametrize(
+    ("lines", "message"),
+    [
+        ("trainng: {}", "unknown setting 'trainng'. Did you mean 'training'"),
+        ("model: {layer: 2}", "model: unknown setting 'layer'. Did you mean 'layers'"),
+        ("variants: [vltnt]", "unknown variant 'vltnt'. Did you mean 'vltint'"),
+        ("variants: [env]\nvariant_settings: {envv: {}}", "Did you mean 'env'"),
+        ("variant_settings: {vltnt: {training: {epochs: 1}}}", "Did you mean 'vltint'"),
+        ("variant_settings: {env: {loss: {smoothing: 0}}}", "variant env: loss: .*'label_smoothing'"),
+        ("model: {decoder: tnt}", "Did you mean 'tint'"),
+        ("model: {width: 30}", r"width \(30\) must be even and a multiple of heads"),
+        ("model: {streams: []}", "model.streams"),
+        ("model: {layers: true}", "takes a number"),
+        ("training: {batch_size: 0}", "training.batch_size"),
+        ("training: {learning_rate: .nan}", "learning_rate"),
+        ("training: {devices: 9}", "cannot be split over 9 devices"),
+        ("seeds: [1, 1]", "seed is listed twice"),
+        ("seeds: [1]\nseeds: [2]", "line 3: .*'seeds' stands twice"),
+        ("model:\n\twidth: 2", "line 3: .*spaces, not tabs"),
+        ("format: 2", "settings format 2.*Upgrade"),
+        ("datasets: {../up: {}}", "names a folder"),
+        ("systems: {vltint: {}}", "'vltint' is taken"),
+        ("systems: {x: {sample: {tst: p.json}}}", "Did you mean 'test'"),
+        ("model: !!python/object/apply:os.getcwd []", "not valid YAML"),
+        ("model: &a [*a]", "nested deeper"),
+        (BOMB, "expands to more"),
+    ],
+    ids=lambda value: value[:30],
+)
+def test_a_wrong_setting_is_named(lines, message, write):
+    with pytest.raises(InputError, match=f"params.yaml.*{message}"):
+        load_study(write("params.yaml", f"study: sample\n{lines}"))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_values_mean_what_they_say(encoding, write):
+    text = 'study: sample\r\nloss:\r\nseeds: 010\r\ntraining: {learning_rate: 1e-4, bf16: "false", epochs: "7"}\r\n'
+    study = load_study(write("params.yaml", text.encode(encoding)))
+    training = study.variants["mart"].training
+    assert (training.learning_rate, training.bf16, training.epochs, study.seeds) == (1e-4, False, 7, (10,))
+
+
+def test_the_paper_study_has_every_variant_and_they_all_differ(write):
+    study = load_study(write("params.yaml", "study: paper"))
+    assert len({variant.model_dump_json() for variant in study.variants.values()}) == 18
+    assert (len(study.seeds), list(study.datasets)) == (3, ["activitynet", "youcook2"])
+    assert Study.model_validate_json(study.model_dump_json()) == study
+
+
+def test_only_the_streams_in_use_are_extracted(write):
+    assert load_study(write("p.yaml", "study: paper\nvariants: [mart, lang]")).parts == ["environment", "words"]
+
+
+def test_variants_that_need_a_stream_the_import_lacks_are_refused(write):
+    text = "study: paper\nvariants: [mart, vltint]\ndatasets: {youcook2: {features: {kind: mart, environment: x}}}"
+    with pytest.raises(InputError, match=r"no agents or words.*: vltint"):
+        load_study(write("p.yaml", text))
+
+
+@pytest.mark.parametrize("page", ["settings.md", "paper.md", "features.md"])
+def test_the_manuals_settings_are_valid(page, write):
+    blocks = example_blocks(page, "yaml")
+    assert blocks
+    for block in blocks:
+        assert load_study(write("params.yaml", yaml.safe_dump({"study": "paper"} | yaml.safe_load(block)))).variants

@@ -1,0 +1,192 @@
+"""Downloads, against a server of our own on loopback."""
+
+import hashlib
+import io
+import json
+import os
+import shutil
+import ssl
+import subprocess
+import tarfile
+import threading
+import zipfile
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+from videos import write_clock
+from workspaces import TINY, Workspace
+
+from vltint import InputError
+from vltint.data import download
+from vltint.config.data import Download
+from vltint.data.disk import check_free_space
+from vltint.data.download import fetch
+from vltint.data.archives import unpack
+
+CONTENT = os.urandom(300_000)
+
+
+def sha256(content):
+    return hashlib.sha256(content).hexdigest()
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        server, asked = self.server, self.headers.get("Range")
+        server.requests.append((self.path, asked))
+        fault = server.faults.pop(0) if server.faults else None
+        if fault == "busy" or self.path not in server.files:
+            self.send_error(503 if fault else 404)
+            return
+        content = server.files[self.path]
+        start = int(asked[6:-1]) if asked and fault != "no ranges" else 0
+        self.send_response(206 if start else 200)
+        self.send_header("Content-Length", str(len(content) - start))
+        if start:
+            self.send_header("Content-Range", f"bytes {start}-{len(content) - 1}/{len(content)}")
+        self.end_headers()
+        self.wfile.write(content[start : start + 140_000] if fault == "cut" else content[start:])
+
+    def log_message(self, *arguments):
+        pass
+
+
+@contextmanager
+def serving(context=None):
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        if context:
+            server.socket = context.wrap_socket(server.socket, server_side=True)
+        server.files, server.faults, server.requests = {"/file": CONTENT}, [], []
+        server.url = f"http{'s' if context else ''}://127.0.0.1:{server.server_port}"
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture
+def server(monkeypatch):
+    monkeypatch.setattr(download, "_FIRST_PAUSE_SECONDS", 0)
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+    with serving() as server:
+        yield server
+
+
+def get(server, folder, *paths):
+    fetch(Download(urls=[server.url + path for path in paths], sha256=sha256(CONTENT)), folder / "target.bin")
+    return (folder / "target.bin").read_bytes()
+
+
+def tar_of(members):
+    buffer = io.BytesIO()
+    with tarfile.open(fileobj=buffer, mode="w:gz") as tar:
+        for name, content in members.items():
+            info = tarfile.TarInfo(name)
+            if isinstance(content, str):
+                info.type, info.linkname, content = tarfile.SYMTYPE, content, b""
+            info.size = len(content)
+            tar.addfile(info, io.BytesIO(content))
+    return buffer.getvalue()
+
+
+@pytest.mark.parametrize("faults", [[], ["busy", "busy"], ["cut", "cut"], ["cut", "no ranges"]])
+def test_a_download_survives_faults(server, tmp_path, faults):
+    server.faults = list(faults)
+    assert get(server, tmp_path, "/file") == CONTENT
+    assert [path.name for path in tmp_path.iterdir()] == ["target.bin"]
+
+
+def test_a_later_run_resumes_where_this_one_gave_up(server, tmp_path):
+    server.faults = ["cut", "busy", "busy", "busy"]
+    with pytest.raises(InputError, match="503"):
+        get(server, tmp_path, "/file")
+    assert get(server, tmp_path, "/file") == CONTENT
+    assert int(server.requests[-1][1][6:-1]) > 100_000
+
+
+@pytest.mark.parametrize(
+    ("served", "reason"), [(None, "HTTP 404"), (b"\n<!DOCTYPE html><p>Sign in", "HTML page"), (b"other", "checksum is")]
+)
+def test_a_bad_source_says_which_file_to_put_where(server, tmp_path, served, reason):
+    server.files |= {"/bad": served} if served else {}
+    with pytest.raises(InputError, match=rf"(?s){reason}.*Put a copy .* at .*target\.bin"):
+        get(server, tmp_path, "/bad")
+    assert not list(tmp_path.iterdir())
+    assert get(server, tmp_path, "/bad", "/file") == CONTENT
+
+
+def test_a_file_put_in_place_is_checked_and_kept(server, tmp_path, write):
+    target = write("target.bin", b"wrong")
+    with pytest.raises(InputError, match="checksum"):
+        get(server, tmp_path, "/file")
+    assert target.read_bytes() == b"wrong"
+    target.write_bytes(CONTENT)
+    assert get(server, tmp_path, "/file") == CONTENT and not server.requests
+
+
+@pytest.mark.parametrize("kind", ["tar", "zip"])
+def test_one_file_is_taken_from_an_archive(server, tmp_path, kind):
+    zipped = io.BytesIO()
+    with zipfile.ZipFile(zipped, "w") as archive:
+        archive.writestr("inner/wanted", CONTENT)
+    server.files["/archive"] = tar_of({"other": b"x", "inner/wanted": CONTENT}) if kind == "tar" else zipped.getvalue()
+    assert get(server, tmp_path, "/archive#wanted") == CONTENT
+
+
+def test_a_bad_certificate_is_reported_and_never_ignored(tmp_path, monkeypatch):
+    if not shutil.which("openssl"):
+        pytest.skip("making a certificate needs openssl")
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+    command = "openssl req -x509 -newkey rsa:2048 -nodes -keyout key -out certificate -subj /CN=127.0.0.1"
+    subprocess.run(command.split(), cwd=tmp_path, check=True, capture_output=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(tmp_path / "certificate", tmp_path / "key")
+    with serving(context) as server, pytest.raises(InputError, match="certificate is not valid"):
+        get(server, tmp_path, "/file")
+
+
+@pytest.mark.parametrize("name", ["../out.mp4", "a/../../out.mp4", "{root}/out.mp4"])
+def test_no_member_lands_outside(name, tmp_path, write):
+    with pytest.raises(InputError, match="outside"):
+        unpack([write("a.tar", tar_of({name.format(root=tmp_path): b"x"}))], tmp_path / "videos", (".mp4",))
+    assert not (tmp_path / "out.mp4").exists()
+
+
+def test_links_are_not_made(tmp_path, write):
+    unpack([write("a.tar", tar_of({"up": "..", "up/a.mp4": b"x"}))], tmp_path / "videos", (".mp4",))
+    assert (tmp_path / "videos/up/a.mp4").exists() and not (tmp_path / "a.mp4").exists()
+
+
+def test_a_missing_part_leaves_no_half_video(tmp_path, write):
+    with pytest.raises(InputError, match="lacks a part"):
+        unpack([write("a.tar", tar_of({"a.mp4": CONTENT})[:100_000])], tmp_path / "videos", (".mp4",))
+    assert not list((tmp_path / "videos").iterdir())
+
+
+def test_a_full_disk_is_noticed_first(tmp_path):
+    with pytest.raises(InputError, match="GB are needed"):
+        check_free_space(tmp_path, 10**18, "")
+
+
+def test_the_workflow_downloads_and_unpacks_a_split_archive(server, tmp_path):
+    names = [f"v_{number}" for number in range(4)]
+    archive = tar_of({f"all/{name}.mp4": write_clock(tmp_path / "v.mp4", rate=2).read_bytes() for name in names})
+    captions = {name: {"duration": 6, "timestamps": [[0, 6]], "sentences": ["a grey wall"]} for name in names}
+    server.files = {"/c.json": json.dumps(captions).encode(), "/part-0": archive[:500], "/part-1": archive[500:]}
+    sources = {
+        path[1:]: {"urls": server.url + path, "sha256": sha256(content)} for path, content in server.files.items()
+    }
+    dataset = {
+        "splits": {"train": "c.json", "val": "c.json"},
+        "downloads": {"c.json": sources.pop("c.json")},
+        "video_download": {"parts": sources, "bytes": len(archive), "terms": "Test use only."},
+    }
+    workspace = Workspace(tmp_path / "workspace")
+    workspace.write_params(
+        {"study": "custom", "datasets": {"d": dataset}, "extractors": {"name": "pixels", "snippets": 2}, **TINY}
+    )
+    output = workspace.snakemake("features").output
+    assert "Test use only." in output and "4 videos are in both train and val" in output
+    assert workspace.json("data/custom/d/coverage.json")["splits"]["val"]["usable"] == 4
+    shutil.rmtree(workspace / "raw")
+    assert workspace.snakemake("features").scheduled == set()

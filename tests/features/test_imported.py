@@ -1,0 +1,88 @@
+import numpy as np
+import pytest
+from workspaces import TINY, Workspace
+
+from vltint import Captioner, InputError
+from vltint.config.features import ImportedFeatures
+from vltint.features.imported import Importer
+
+ROWS = np.arange(12, dtype=np.float32).reshape(3, 4)
+
+
+def importer(kind, **settings):
+    return Importer(ImportedFeatures(kind=kind, environment="unused", **settings), max_agents=2)
+
+
+def vltint_json(entries):
+    return {"video_features": [{"features": entry} for entry in entries]}
+
+
+def save(folder, name, array):
+    np.save(folder / name, array)
+    return folder / name
+
+
+@pytest.mark.parametrize("wrap", [lambda row: [row], lambda row: row], ids=["activitynet", "youcook2"])
+def test_vltint_files(wrap, write):
+    files = {
+        "environment": write("e.json", vltint_json(map(wrap, ROWS.tolist()))),
+        "agents": write("a.json", vltint_json([[], ROWS.tolist(), ROWS[2:].tolist()])),
+        "words": write("w.json", [["dog", "run"], ["cat"], []]),
+    }
+    features = importer("vltint", width=4).read("v", files, 9.0, list(files))
+    np.testing.assert_array_equal(features.arrays["environment"], ROWS)
+    np.testing.assert_array_equal(features.arrays["agents"], ROWS)
+    assert features.arrays["agent_counts"].tolist() == [0, 2, 1] and features.labels["words"][0] == ["dog", "run"]
+    with pytest.raises(InputError, match=r"e\.json has shape \(3, 4\); expected \(rows, 2048\)"):
+        importer("vltint").read("v", files, 9.0, list(files))
+    files["agents"] = write("a.json", vltint_json([[]]))
+    with pytest.raises(InputError, match=r"a\.json has 1 snippets; expected 3"):
+        importer("vltint", width=4).read("v", files, 9.0, list(files))
+
+
+@pytest.mark.parametrize(("rule", "stride"), [("activitynet", 15), ("youcook2", 16)])
+def test_mart_files_keep_their_own_time_step(rule, stride, tmp_path, write):
+    files = {
+        end: save(tmp_path, f"x{end}", np.ones((20, width)))
+        for end, width in (("_resnet.npy", 2048), ("_bn.npy", 1024))
+    }
+    reader = importer("mart", durations=str(write("d.csv", "x,10.5,317\n")), step_rule=rule)
+    features = reader.read("v_x", files, 10.5, ["environment"])
+    assert features.arrays["environment"].shape == (20, 3072)
+    assert features.duration == pytest.approx(20 * 10.5 * stride / 317)
+
+
+@pytest.mark.parametrize(
+    ("array", "message"),
+    [
+        (ROWS[0], r"shape \(4,\); expected \(rows, 4\)"),
+        (ROWS.T, r"shape \(4, 3\)"),
+        (ROWS * np.nan, "NaN"),
+        (np.array([{}]), "not a plain"),
+    ],
+)
+def test_a_wrong_array_is_refused(array, message, tmp_path):
+    with pytest.raises(InputError, match=rf"x\.npy.*{message}"):
+        importer("generic", width=4).read("x", {"environment": save(tmp_path, "x.npy", array)}, 1.0, ["environment"])
+
+
+def test_a_study_on_imported_features_has_a_report_without_pictures(tmp_path, write):
+    random = np.random.default_rng(0)
+    for split, names in (("train", "abcd"), ("val", "ef")):
+        captions = {"duration": 9, "timestamps": [[0, 4], [4, 9]], "sentences": ["a dog runs", "<script> it sits"]}
+        write(f"{split}.json", {f"v_{name}": captions for name in names})
+        for name in names:
+            rows = random.random((random.integers(3, 130), 4)).tolist()
+            write(f"env/v_{name}.json", vltint_json(rows))
+            write(f"agents/v_{name}.json", vltint_json([[row, row[::-1]] for row in rows]))
+            write(f"words/v_{name}.json", [["dog", "<i>lawn"]] * len(rows))
+    features = {"kind": "vltint", "environment": "env", "agents": "agents", "words": "words", "width": 4}
+    workspace = Workspace(tmp_path)
+    dataset = {"splits": {"train": "train.json", "val": "val.json"}, "features": features}
+    workspace.write_params({"study": "custom", "datasets": {"d": dataset}, "extractors": {"name": "pixels"}, **TINY})
+    workspace.snakemake()
+    report = (workspace / "results/custom/report.html").read_text()
+    assert "Imported vltint features" in report and "image/jpeg" not in report
+    assert "&lt;i&gt;lawn" in report and "&lt;script&gt;" in report and "<script" not in report
+    with pytest.raises(InputError, match="cannot read videos"):
+        Captioner(workspace / "results/custom/models/d/vltint/seed0")

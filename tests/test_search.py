@@ -1,0 +1,50 @@
+import itertools
+from dataclasses import replace
+
+import pytest
+import torch
+from tiny import random_example, random_examples, tiny_model
+
+from vltint.data.batch import collate
+from vltint.config.decoding import DecodingSettings
+from vltint.search import generate
+from vltint.data.vocabulary import EOS
+
+
+def repeats(paragraph, size):
+    ngrams = [tuple(words[i : i + size]) for words in paragraph for i in range(len(words) - size + 1)]
+    return len(ngrams) - len(set(ngrams))
+
+
+@pytest.mark.parametrize("beam", [1, 3])
+@pytest.mark.parametrize("size", [1, 2, 3])
+def test_blocking_removes_repeats_across_the_paragraph(beam, size):
+    model, batch = tiny_model(), collate(random_examples())
+    assert any(repeats(p, size) for p in generate(model, batch, beam=beam))
+    assert not any(repeats(p, size) for p in generate(model, batch, beam=beam, block_ngrams=size))
+
+
+def test_no_special_token_is_written_and_length_is_capped():
+    model = tiny_model()
+    with torch.no_grad():
+        model.head[-1].bias[:7] = 100
+        model.head[-1].bias[EOS] = -100
+    paragraphs = generate(model, collate(random_examples()))
+    assert {len(words) for paragraph in paragraphs for words in paragraph} == {model.settings.max_words + 1}
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_wide_beam_finds_the_best_sentence(seed):
+    model, example = tiny_model(max_words=2), random_example(seed, 1)
+    with torch.no_grad():
+        model.head[-1].bias[10:] = -50  # leaves three words, so that every sentence can be tried
+
+    def mean_log_probability(words):
+        targets = [*words, EOS][:3]
+        logits = model(collate([replace(example, words=[words[:2]])])).logits
+        return logits.log_softmax(1)[range(len(targets)), targets].mean().item()
+
+    sentences = [list(words) for length in range(4) for words in itertools.product([7, 8, 9], repeat=length)]
+    assert generate(model, collate([example]), beam=64) == [
+        [max(sentences, key=mean_log_probability)]
+    ]

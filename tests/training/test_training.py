@@ -1,0 +1,86 @@
+import math
+from dataclasses import replace
+
+import pytest
+import torch
+import torch.distributed as dist
+import torch.nn.functional as F
+from tiny import random_example, random_examples, tiny_model
+
+from vltint import JobError
+from vltint.data.batch import collate
+from vltint.config.training import LossSettings
+from vltint.config.training import TrainingSettings
+from vltint.training.trainer import Trainer
+from vltint.losses import Objective, caption_losses
+from vltint.training.optimiser import Optimiser
+
+
+def objective(**model):
+    return Objective(tiny_model(**model), LossSettings(), 8)
+
+
+def test_the_rate_warms_up_then_decays():
+    optimiser, rates = Optimiser(objective(), TrainingSettings(learning_rate=1), 100), []
+    for optimiser.steps in range(100):
+        rates.append(optimiser.learning_rate)
+    assert [rates[0], rates[4], rates[54], rates[99]] == pytest.approx([0.05, 0.45, 45.5 / 90, 0.5 / 90])
+
+
+def test_the_average_follows_the_weights():
+    optimiser = Optimiser(objective(), TrainingSettings(learning_rate=0.1, warmup=0), 10)
+    weight = optimiser.objective.model.head[0].weight
+    before = weight.detach().clone()
+    optimiser.step(collate(random_examples()))
+    torch.testing.assert_close(optimiser.average.head[0].weight, 2 / 11 * before + 9 / 11 * weight.detach())
+
+
+def test_the_first_gradient_is_not_swamped_by_the_empty_snippet():
+    losses = objective(spread=None)
+    losses(collate(random_examples()))["loss"].backward()
+    assert torch.nn.utils.get_total_norm([p.grad for p in losses.parameters()]) < 1000
+
+
+def test_a_nan_loss_stops_training():
+    example = random_example(0, 2)
+    with pytest.raises(JobError, match=r"NaN.*learning_rate"):
+        Optimiser(objective(), TrainingSettings(), 10).step(
+            collate([replace(example, environment=example.environment * math.nan)])
+        )
+
+
+def test_training_keeps_the_best_epoch_and_stops_without_gain(tmp_path):
+    scores, weights = iter([1.0, 5.0, 2.0, 3.0, 9.0]), []
+
+    def validate(model):
+        weights.append(model.head[0].weight.clone())
+        return next(scores)
+
+    settings = TrainingSettings(epochs=10, patience=2)
+    progress = Trainer(objective(), settings, random_examples(), validate=validate, checkpoint=tmp_path / "c.pt").run()
+    assert (len(progress.history), progress.best_epoch) == (4, 2)
+    assert torch.equal(progress.best_weights["head.0.weight"], weights[1])
+
+
+def train_one_epoch(folder):
+    # Five videos in batches of four: in the last batch one rank has no video of its own.
+    videos = [*random_examples(), random_example(9, 2)]
+    settings, losses = TrainingSettings(epochs=1, learning_rate=1e-3), objective()
+    progress = Trainer(losses, settings, videos, validate=lambda _: 0.0, checkpoint=folder / "checkpoint.pt").run()
+    return losses.state_dict(), progress.history[0]
+
+
+def train_as_rank(rank, folder):
+    dist.init_process_group("gloo", init_method=(folder / "rendezvous").as_uri(), rank=rank, world_size=2)
+    torch.save(train_one_epoch(folder / "two"), folder / f"rank{rank}.pt")
+    dist.destroy_process_group()
+
+
+def test_two_processes_give_the_update_of_one(tmp_path):
+    torch.multiprocessing.spawn(train_as_rank, (tmp_path,), nprocs=2)
+    (expected, losses), start = train_one_epoch(tmp_path / "one"), objective().state_dict()
+    assert (expected["model.head.0.weight"] - start["model.head.0.weight"]).abs().mean() > 5e-4
+    for rank in range(2):
+        weights, rank_losses = torch.load(tmp_path / f"rank{rank}.pt")
+        torch.testing.assert_close(weights, expected, atol=2e-5, rtol=0)
+        assert rank_losses == pytest.approx(losses, rel=1e-5)

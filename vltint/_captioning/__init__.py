@@ -1,1 +1,0 @@
-"""Captioning videos that have no annotations."""

@@ -1,1 +1,0 @@
-"""Settings: their schema, and reading them from YAML."""

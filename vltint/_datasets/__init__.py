@@ -1,1 +1,0 @@
-"""Annotations, predictions and video folders, as users supply them."""

@@ -1,1 +1,0 @@
-"""Metrics and significance. Nothing here imports torch."""

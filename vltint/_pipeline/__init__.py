@@ -1,1 +1,0 @@
-"""A study's jobs, and the decision which of them must run."""

@@ -1,4 +1,0 @@
-"""One module per rule, each with `run(task, **wildcards)`. It may return outputs beyond the declared ones.
-
-A job's result is stale when its module, or anything that it imports, changes. So import only what is needed.
-"""

@@ -1,8 +1,0 @@
-from vltint._files import write_text
-from vltint._layout import ResultPaths
-from vltint._pipeline.job import Task
-from vltint._reporting.report import render_report
-
-
-def run(task: Task) -> None:
-    write_text(ResultPaths(task.study.name).report, render_report(task.study))

@@ -1,1 +1,0 @@
-"""Training: the objective, the loop and its checkpoints."""

@@ -1,0 +1,56 @@
+"""Faults in the user's files that must stop a run before it deletes or trains anything."""
+
+import logging
+
+from vltint._errors import InputError
+from vltint._layout import DataPaths
+from vltint._workflow import locations
+from vltint._workflow.code import code_param
+from vltint._workflow.migration.receipts import has_unpacked
+from vltint._workflow.params import contents
+from vltint._workflow.records import record_of
+from vltint.config.decoders import decoder_class_name
+from vltint.config.study import Study
+from vltint.data.download import verify
+from vltint.data.predictions import read_predictions
+from vltint.features.identity import feature_identity, identity
+
+logger = logging.getLogger(__name__)
+
+
+def check_paths(study: Study) -> None:
+    absent = {}
+    for source in locations.own_sources(study):
+        if not source.is_present:
+            if source.path.exists() or contents(source) is None:
+                kind = "folder" if source.suffixes else "file"
+                raise InputError(f"There is no {kind} at {source.path.absolute()}. Correct {source.setting}.")
+            absent[source.path] = True
+    for path in absent:
+        logger.warning("%s is not on this machine. Results that were made from it are taken as they are.", path)
+    identity(study.extractors)
+    for name, dataset in study.datasets.items():
+        feature_identity(study.extractors, dataset.features)
+        _check_raw_files(study, name)
+    for variant in study.variants.values():
+        code_param("train", decoder_class_name(variant.model.decoder))
+
+
+def _check_raw_files(study: Study, name: str) -> None:
+    """Snakemake deletes an output before it makes it, and these may have been put there by hand."""
+    dataset, raw = study.datasets[name], DataPaths(study.name, name).raw
+    for file, download in locations.annotation_downloads(dataset).items():
+        if (raw / file).is_file() and not record_of(raw / file):
+            verify(download, raw / file)
+    videos = raw / "videos"
+    if locations.fetches_videos(dataset) and videos.is_dir() and not (record_of(videos) or has_unpacked(raw)):
+        raise InputError(
+            f"No finished download or unpacking made {videos.absolute()}. "
+            f"To use it as it is, set datasets.{name}.videos to it. Otherwise delete it."
+        )
+
+
+def check_systems(study: Study) -> None:
+    for source in locations.system_files(study).values():
+        if source.is_present and contents(source) not in record_of(source.witness).get("params", ()):
+            read_predictions(source.path)

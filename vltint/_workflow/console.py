@@ -1,0 +1,65 @@
+"""What the terminal shows of a run: a line per finished job, then the main scores. .snakemake/log/ has the rest."""
+
+import logging
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+import snakemake
+from snakemake.common import NOTHING_TO_BE_DONE_MSG
+from snakemake.logging import logger as snakemake_logger
+from snakemake_interface_logger_plugins.common import LogEvent
+
+from vltint._layout import ResultPaths
+from vltint._workflow.messages import show
+from vltint.config.study import Study
+from vltint.reporting.summary import main_scores
+
+
+def condense(workflow: Any) -> None:
+    """Leaves Snakemake's output alone when the user asks for more of it, or less."""
+    asked = workflow.output_settings
+    if not (asked.dryrun or asked.verbose or asked.printshellcmds or asked.quiet or asked.show_failed_logs):
+        for handler in snakemake_logger.handlers:
+            if getattr(handler, "stream", None) is sys.stderr:
+                handler.addFilter(_LinePerJob())
+
+
+class _LinePerJob(logging.Filter):
+    def __init__(self) -> None:
+        super().__init__()
+        self._executing = False
+        self._started: dict[int, tuple[str, float]] = {}
+        self._finished: list[str] = []
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        fields = vars(record)
+        event = fields.get("event")
+        self._executing |= event == LogEvent.WORKFLOW_STARTED
+        if not self._executing or not Path(record.pathname).is_relative_to(snakemake.__path__[0]):
+            return True
+        if event == LogEvent.JOB_INFO:
+            name = " ".join([fields["rule_name"], "/".join(fields["wildcards"].values())]).strip()
+            self._started[fields["jobid"]] = (name, time.monotonic())
+        elif event == LogEvent.JOB_FINISHED:
+            name, since = self._started.get(fields["job_id"], (record.getMessage(), time.monotonic()))
+            self._finished.append(f"{name} ({time.monotonic() - since:.0f} s)")
+        elif event == LogEvent.PROGRESS:
+            while self._finished:
+                show(f"[{fields['done']}/{fields['total']}] {self._finished.pop(0)}")
+        elif " -m vltint job " in f"{fields.get('shellcmd')} {record.msg}":  # which has printed its own cause
+            if event == LogEvent.JOB_ERROR and (failed := self._started.pop(fields["jobid"], None)):
+                show(f"{failed[0]} failed. Its log is {fields['log'][0]}")
+            return False
+        return record.levelno > logging.INFO or record.msg == NOTHING_TO_BE_DONE_MSG
+
+
+def show_results(study: Study, workflow: Any) -> None:
+    """Only of a run whose target holds the summary, since after any other it may be stale."""
+    paths, outputs = ResultPaths(study.name), {file for job in workflow.dag.jobs for file in job.output}
+    if {str(paths.summary), str(paths.report)} <= outputs and paths.summary.exists() and paths.report.exists():
+        print(
+            f"\n{main_scores(study)}\n\nTables: {paths.tables.absolute()}\nReport: {paths.report.absolute()}",
+            flush=True,
+        )

@@ -1,0 +1,46 @@
+"""Content hashes of files, recomputed only when the file system says that a file was written."""
+
+import atexit
+import json
+import time
+from functools import cache
+from pathlib import Path
+
+from vltint import _fingerprints
+from vltint._files import write_json
+from vltint._layout import PLANNING
+from vltint.data.folders import list_files
+
+_PATH = PLANNING / "digests.json"
+# A file this new could be written again within one tick of the file system's clock.
+_SETTLED_NANOSECONDS = 2 * 10**9
+
+
+@cache
+def _known() -> dict[str, list]:
+    try:
+        known = json.loads(_PATH.read_bytes())
+    except (FileNotFoundError, ValueError):  # only a cache
+        known = {}
+    before, path = dict(known), _PATH.absolute()
+    atexit.register(lambda: write_json(path, known) if known != before else None)
+    return known
+
+
+def of_file(path: Path, bulk: bool = False) -> str | None:
+    """SHA-256, or with `bulk` a hash of samples. None if there is no file that can be read."""
+    try:
+        status = path.stat()
+        name, stamp = f"{bulk}:{path}", [status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino]
+        if _known().get(name, [])[:-1] == stamp:
+            return _known()[name][-1]
+        digest = _fingerprints.of_bulk_file(path) if bulk else _fingerprints.sha256(path)
+    except (FileNotFoundError, NotADirectoryError, IsADirectoryError, PermissionError):
+        return None
+    if time.time_ns() - status.st_ctime_ns > _SETTLED_NANOSECONDS:
+        _known()[name] = [*stamp, digest]
+    return digest
+
+
+def of_folder(folder: Path, suffixes: tuple[str, ...]) -> str:
+    return _fingerprints.of_value([(file, of_file(folder / file, bulk=True)) for file in list_files(folder, suffixes)])

@@ -1,0 +1,117 @@
+"""What each DVC stage depends on, under the fixed names that dvc.yaml lists.
+
+The package may be installed anywhere, and params.yaml says where the user's files are. So they are linked into
+.vltint/: the package as code/<stage>, with the files that the stage never runs ignored, and the rest in own/<stage>.
+"""
+
+import logging
+import os
+import shutil
+from pathlib import Path
+
+from vltint._files import write_text
+from vltint._layout import PARAMS, STATE
+from vltint._workflow import locations
+from vltint._workflow.code import PACKAGE, source_files
+from vltint.config.decoders import decoder_class_name
+from vltint.config.load import SHIPPED, load_study
+from vltint.config.study import Study
+from vltint.config.yaml_file import read_yaml
+from vltint.features.presets import extractors_module
+
+logger = logging.getLogger(__name__)
+
+_LINKED, _CODE, _OWN = STATE / "linked", STATE / "code", STATE / "own"
+_FEATURE_STEPS = "draw_sample fetch_annotations fetch_videos read_annotations list_videos index_features pick_frames"
+
+
+def link() -> None:
+    """DVC's first stage."""
+    study = load_study(PARAMS)
+    given = read_yaml(PARAMS)  # DVC refuses a stage if this lacks a section that dvc.yaml names
+    if lacking := [name for name in read_yaml(SHIPPED / "workflow/blank_params.yaml") if name not in given]:
+        _add_blank_sections(lacking)
+    for folder in _link(study):
+        logger.warning("DVC does not watch %s. After a change in it, use 'dvc repro --force'.", folder)
+
+
+def repair() -> None:
+    """A run mends the links too, since DVC stops at one whose file has been moved or deleted."""
+    if _LINKED.exists():
+        _link(load_study(PARAMS))
+
+
+def _add_blank_sections(names: list[str]) -> None:
+    from dvc.utils.serialize import modify_yaml  # slow to import; keeps comments, as for `dvc exp run -S`
+
+    with modify_yaml(PARAMS) as params:
+        params.update(dict.fromkeys(names))
+    logger.info("Added blank sections to %s for DVC, which change no setting: %s.", PARAMS, ", ".join(names))
+
+
+def _link(study: Study) -> list[Path]:
+    """Returns the user's folders that DVC cannot be given."""
+    features = [(step,) for step in _FEATURE_STEPS.split()]
+    code = {
+        "features": _code_of(
+            *features, *((step, extractors_module(study.extractors)) for step in ("extract", "embed_text"))
+        ),
+        "models": _code_of(*(("train", decoder_class_name(v.model.decoder)) for v in study.variants.values())),
+        "reports": set(PACKAGE.rglob("*")),
+    }
+    ignored = ["__pycache__", "_shipped"]
+    for stage, files in code.items():
+        _point(_CODE / stage, PACKAGE)
+        unused = [path for path in PACKAGE.rglob("*.*") if path not in files and "__pycache__" not in path.parts]
+        ignored += [f"/{stage}/{path.relative_to(PACKAGE).as_posix()}" for path in sorted(unused)]
+    write_text(_CODE / ".dvcignore", "\n".join(ignored) + "\n")
+
+    rules, systems = SHIPPED / "workflow/rules", [source.path for source in locations.system_files(study).values()]
+    defaults = [SHIPPED / f"workflow/studies/{study.name}.yaml", rules / "common.smk"]
+    decoders = sorted(path for path in code["models"] if not path.is_relative_to(PACKAGE))
+    sources = [source for source in locations.own_sources(study) if source.path not in systems]
+    files_of = {
+        "features": [*defaults, rules / "data.smk", rules / "features.smk", *_small_files(study, sources)],
+        "models": [*defaults, SHIPPED / "workflow/variants.yaml", rules / "train.smk", *decoders],
+        "reports": [*sorted((SHIPPED / "workflow").rglob("*.smk")), Path("Snakefile"), *decoders, *systems],
+    }
+    shutil.rmtree(_OWN, ignore_errors=True)
+    for stage, paths in files_of.items():
+        for number, path in enumerate(paths):
+            if path.is_file():
+                _point(_OWN / stage / f"{number}.{path.name}"[-200:], path)
+    write_text(_OWN / "features/streams.txt", " ".join(study.parts))  # all that the variants mean to that stage
+
+    folders = list(dict.fromkeys(source.path for source in sources if source.suffixes and source.is_present))
+    # DVC reads a folder whole, which the paper's videos are too large for.
+    watched = next((folder for folder in folders if study.name != "paper" and _suits_dvc(folder)), None)
+    if watched:
+        _point(_OWN / "videos", watched)
+    else:
+        write_text(_OWN / "videos/none", "No folder of videos is watched.\n")
+    write_text(_LINKED, "DVC's later stages wait for this file.\n")
+    return [folder for folder in folders if folder != watched]
+
+
+def _code_of(*steps: tuple[str, ...]) -> set[Path]:
+    return {path for step in steps for path in source_files(*step).values()}
+
+
+def _small_files(study: Study, sources: list[locations.Source]) -> list[Path]:
+    durations = [d.features.durations for d in study.datasets.values() if d.features and d.features.durations]
+    named = [Path(name).expanduser() for name in (*study.extractors.weights.values(), *durations)]
+    return [source.path for source in sources if not (source.suffixes or source.is_archive)] + named
+
+
+def _suits_dvc(folder: Path) -> bool:
+    """DVC stops at a broken link or a .dvcignore, which a folder that holds the workspace has."""
+    files = (Path(root, name) for root, _, names in os.walk(folder) for name in names)
+    return all(file.name != ".dvcignore" and os.access(file, os.R_OK) for file in files)
+
+
+def _point(link: Path, target: Path) -> None:
+    """Relative within the workspace, so that a copy of it watches its own files."""
+    target = target.absolute()
+    link.parent.mkdir(parents=True, exist_ok=True)
+    link.unlink(missing_ok=True)
+    link.symlink_to(os.path.relpath(target, link.parent) if target.is_relative_to(Path.cwd()) else target)

@@ -1,0 +1,86 @@
+"""One job's process: its log, its locks and its GPUs, around the step that does the work."""
+
+import importlib
+import logging
+import os
+import traceback
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from vltint import _progress
+from vltint._errors import InputError, JobError
+from vltint._layout import STATE
+from vltint._workflow.accepted import AcceptedCode
+from vltint._workflow.devices import claim_gpus, gpus_wanted
+from vltint.config.study import Study
+
+FORCED_RULES = "VLTINT_FORCED_RULES"
+_BARS = 8
+
+
+@dataclass(frozen=True)
+class Task:
+    """What a step is told when its job runs."""
+
+    study: Study
+    settings_file: Path
+    log: Path
+    code: str  # the rule's `code` param, if it passes that on
+    forced: bool
+
+    @property
+    def accepted_code(self) -> set[str]:
+        """This code, and earlier code whose half-finished work still counts."""
+        return AcceptedCode(self.study.name).equal_to(self.code)
+
+
+def job_folder(kind: str, log: str | Path) -> Path:
+    """A place of the job's own, named like its log: logs/<study>/<job>.log -> .vltint/<study>/<kind>/<job>"""
+    study, *job = Path(log).with_suffix("").parts[1:]
+    return STATE.joinpath(study, kind, *job)
+
+
+def run_job(settings_file: Path, step: str, wildcards: Mapping[str, str], log: Path, code: str) -> None:
+    study = Study.model_validate_json(settings_file.read_bytes())
+    task = Task(study, settings_file, log, code, step in os.environ.get(FORCED_RULES, "").split())
+    arguments = {name: int(value) if name in ("seed", "shard") else value for name, value in wildcards.items()}
+    # A job that outlived a killed Snakemake may still be at work.
+    alone = FileLock(f"{job_folder('locks', log)}.lock")
+    with logged_to(log), alone, claim_gpus(gpus_wanted(study, step, wildcards)), _own_line():
+        importlib.import_module(f"vltint._workflow.steps.{step}").run(task, **arguments)
+
+
+@contextmanager
+def logged_to(log: Path) -> Iterator[None]:
+    """The log gets every message, and the terminal only warnings and errors."""
+    package = logging.getLogger("vltint")
+    for terminal in package.handlers:
+        terminal.setLevel(logging.WARNING)
+    log.parent.mkdir(parents=True, exist_ok=True)
+    file = logging.FileHandler(log, encoding="utf-8", errors="backslashreplace")
+    file.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
+    package.addHandler(file)
+    try:
+        yield
+    except (InputError, JobError, OSError):
+        raise
+    except Exception:
+        file.handle(logging.makeLogRecord({"levelname": "ERROR", "msg": traceback.format_exc()}))
+        raise
+
+
+@contextmanager
+def _own_line() -> Iterator[None]:
+    """Takes the first line of the terminal that no other job draws a bar on."""
+    with ExitStack() as held:
+        _progress.line = None
+        for line in range(_BARS):
+            with suppress(Timeout):
+                held.enter_context(FileLock(STATE / "bars" / str(line), blocking=False))
+                _progress.line = line
+                break
+        yield

@@ -1,0 +1,119 @@
+"""Where a data set's raw files are: the user's own, or those that a job downloads or draws."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from vltint._layout import DataPaths, ResultPaths
+from vltint.config.data import Dataset, Download
+from vltint.config.study import Study
+from vltint.data.folders import VIDEO_SUFFIXES
+
+_ARCHIVE = re.compile(r"\.(zip|tgz|tar(\.[\w.-]+)?)$", re.IGNORECASE)
+_MART_ENDINGS = ("_resnet.npy", "_bn.npy")
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file or folder that jobs read, and that DVC does not carry."""
+
+    path: Path
+    setting: str  # that names it
+    witness: Path  # an output whose record says what it held
+    suffixes: tuple[str, ...] = ()  # of the files that count, if it is a folder
+    is_archive: bool = False
+
+    @property
+    def is_present(self) -> bool:
+        return self.path.is_dir() if self.suffixes else self.path.is_file()
+
+
+def annotation_file(paths: DataPaths, dataset: Dataset, name: str) -> Path:
+    if dataset.synthetic or name in annotation_downloads(dataset):
+        return paths.raw / name
+    return Path(dataset.annotations or ".").expanduser() / Path(name).expanduser()
+
+
+def annotation_downloads(dataset: Dataset) -> dict[str, Download]:
+    names = [] if dataset.annotations else [name for names in dataset.splits.values() for name in names]
+    return {name: dataset.downloads[name] for name in names if name in dataset.downloads}
+
+
+def video_archives(dataset: Dataset) -> list[Path]:
+    """The parts of the user's own archive, if `videos` names one."""
+    given = [Path(name).expanduser() for name in dataset.videos or ()]
+    return given if len(given) > 1 or (given and _ARCHIVE.search(given[0].name) and not given[0].is_dir()) else []
+
+
+def fetches_videos(dataset: Dataset) -> bool:
+    """Whether a job downloads or unpacks them."""
+    return not (dataset.synthetic or dataset.features) and (not dataset.videos or bool(video_archives(dataset)))
+
+
+def archive_names(dataset: Dataset) -> list[str]:
+    """A checksum names the content, so a new address for it is no reason to fetch it again."""
+    if (archives := video_archives(dataset)) or not dataset.video_download:
+        return [path.name for path in archives]
+    return [source.sha256 or name for name, source in dataset.video_download.parts.items()]
+
+
+def media_folders(paths: DataPaths, dataset: Dataset) -> dict[str, tuple[Path, tuple[str, ...]]]:
+    """The files that make up one video: each one's role, folder and possible endings."""
+    if features := dataset.features:
+        if features.kind == "mart":
+            return {ending: (Path(features.environment).expanduser(), (ending,)) for ending in _MART_ENDINGS}
+        ending = ".json" if features.kind == "vltint" else ".npy"
+        return {part: (Path(folder).expanduser(), (ending,)) for part, folder in features.folders.items()}
+    if dataset.videos and not video_archives(dataset):
+        return {"video": (Path(dataset.videos[0]).expanduser(), VIDEO_SUFFIXES)}
+    return {"video": (paths.raw / "videos", VIDEO_SUFFIXES)}
+
+
+def own_annotations(study: Study, name: str) -> list[Source]:
+    dataset, paths = study.datasets[name], DataPaths(study.name, name)
+    fetched = annotation_downloads(dataset)
+    return [
+        Source(annotation_file(paths, dataset, file), f"datasets.{name}.{setting}", paths.ids)
+        for split, files in dataset.splits.items()
+        for setting in ["annotations" if dataset.annotations else f"splits.{split}"]
+        for file in files
+        if not dataset.synthetic and file not in fetched
+    ]
+
+
+def own_archives(study: Study, name: str) -> list[Source]:
+    dataset, listing = study.datasets[name], DataPaths(study.name, name).listing
+    archives = video_archives(dataset) if fetches_videos(dataset) else []
+    return [Source(path, f"datasets.{name}.videos", listing, is_archive=True) for path in archives]
+
+
+def media(study: Study, name: str) -> list[Source]:
+    dataset, paths = study.datasets[name], DataPaths(study.name, name)
+    sources = []
+    for role, (folder, suffixes) in media_folders(paths, dataset).items():
+        setting = f"features.{'environment' if role in _MART_ENDINGS else role}" if dataset.features else "videos"
+        sources.append(Source(folder, f"datasets.{name}.{setting}", paths.listing, suffixes))
+    return sources
+
+
+def system_files(study: Study) -> dict[tuple[str, str, str], Source]:
+    """By data set, row and split."""
+    scores = ResultPaths(study.name).scores
+    return {
+        (name, row, split): Source(
+            Path(file).expanduser(), f"systems.{row}.{name}.{split}", scores(name, row, None, split)
+        )
+        for row, by_dataset in study.systems.items()
+        for name, files in by_dataset.items()
+        for split, file in files.items()
+    }
+
+
+def own_sources(study: Study) -> Iterator[Source]:
+    """All that the user supplies."""
+    for name, dataset in study.datasets.items():
+        yield from (*own_annotations(study, name), *own_archives(study, name))
+        if not (dataset.synthetic or fetches_videos(dataset)):
+            yield from media(study, name)
+    yield from system_files(study).values()

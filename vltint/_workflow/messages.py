@@ -1,0 +1,37 @@
+"""Progress and errors on standard error."""
+
+import logging
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from tqdm import tqdm
+
+from vltint._errors import InputError, JobError
+
+logger = logging.getLogger("vltint")
+
+
+def show(text: str) -> None:
+    """Prints above the progress bars. Those of other processes are wiped, and draw themselves again."""
+    tqdm.write(("\r\x1b[J" if sys.stderr.isatty() else "") + text, file=sys.stderr)
+
+
+class _AboveProgressBars(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        label = "" if record.levelno < logging.WARNING else f"{record.levelname.lower()}: "
+        show(label + self.format(record))
+
+
+@contextmanager
+def reported() -> Iterator[None]:
+    """Shows the package's messages, and ends the process with a short one on a known failure."""
+    if not logger.handlers:
+        logger.addHandler(_AboveProgressBars())
+        logger.setLevel(logging.INFO)
+        logger.propagate = False
+    try:
+        yield
+    except (InputError, JobError, OSError) as error:
+        logger.error("%s", error)
+        raise SystemExit(1 if isinstance(error, JobError) else 2) from error

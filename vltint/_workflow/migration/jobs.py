@@ -1,0 +1,156 @@
+"""Version 0.1's jobs, as far as it takes to check their receipts against today's settings and files."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from vltint import _fingerprints
+from vltint._files import read_record
+from vltint._layout import MODEL_CARD, DataPaths, ResultPaths
+from vltint._workflow import digests, locations
+from vltint._workflow.migration.receipts import RECEIPT
+from vltint._workflow.training_key import training_key
+from vltint.config.data import TRAIN
+from vltint.config.study import SWAPPED, Study
+from vltint.features.identity import feature_identity, identity
+from vltint.metrics.meteor import java_available
+from vltint.reporting.results import scored_files
+
+_BULK_BYTES = 512 * 1024**2
+
+
+def _of_file(path: Path) -> str | None:
+    bulk = path.suffix == ".safetensors" or (path.is_file() and path.stat().st_size > _BULK_BYTES)
+    return (digest := digests.of_file(path, bulk)) and digest[:20]
+
+
+def _files(*paths: Path) -> dict[str, str | None]:
+    return {path.as_posix(): _of_file(path) for path in paths}
+
+
+@dataclass
+class OldJobs:
+    """One data set's. Each method named for a rule gives that job's key, as its receipt would hold it."""
+
+    study: Study
+    name: str
+    _receipt: dict[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.dataset = self.study.datasets[self.name]
+        self.data, self.results = DataPaths(self.study.name, self.name), ResultPaths(self.study.name)
+
+    def valid_receipt(self, rule: str, wildcards: Mapping[str, str]) -> dict[str, Any] | None:
+        """The job's receipt, if its settings, inputs and outputs are still what that says."""
+        rule = "score" if rule == "score_system" else rule
+        path = self._receipt_path(rule, wildcards)
+        if not path.exists():
+            return None
+        self._receipt = read_record(path, "receipt")
+        if any(_of_file(Path(file)) != made for file, made in self._receipt["outputs"].items()):
+            return None
+        if rule in ("embed_text", "pick_frames", "train", "predict", "inspect_attention") and not self._index:
+            return None
+        return self._receipt if self._receipt["key"] == getattr(self, f"_{rule}")(wildcards) else None
+
+    def _receipt_path(self, rule: str, job: Mapping[str, str]) -> Path:
+        if rule == "train":
+            return self.results.model(self.name, job["variant"], int(job["seed"])) / RECEIPT
+        if rule == "predict":
+            return self.results.evaluation(self.name, job["row"], int(job["seed"])) / RECEIPT
+        if rule in ("inspect_attention", "score"):
+            return self.results.evaluations / self.name / f".{rule.removeprefix('inspect_')}{RECEIPT}"
+        folder = self.data.raw if rule in ("draw_sample", "fetch_videos") else self.data.root
+        return folder / ".receipts" / (f"extract.{job['shard']}.json" if rule == "extract" else f"{rule}.json")
+
+    def _key(self, rule: str, settings: Any, inputs: Mapping[str, Any], *wildcards: str) -> str:
+        return _fingerprints.of_value(["/".join([rule, self.name, *wildcards]), settings, inputs])
+
+    def _outside(self, label: str, path: Path, suffixes: tuple[str, ...] = ()) -> str | None:
+        if not path.exists() and self._receipt["external"].get(label) == str(path):
+            return self._receipt["inputs"][label]
+        return digests.of_folder(path, suffixes) if suffixes else _of_file(path)
+
+    @property
+    def _index(self) -> dict[str, Any]:
+        return read_record(self.data.index, "data") if self.data.index.exists() else {}
+
+    def _features(self, split: str, part: str | None = None) -> str:
+        of_split = self._index["fingerprints"].get(split, {})
+        return _fingerprints.of_value(of_split if part is None else of_split.get(part))
+
+    def _drawn(self) -> list[Any]:
+        synthetic = self.dataset.synthetic
+        return [synthetic.model_dump(mode="json", exclude_defaults=True)] if synthetic else []
+
+    def _unpacked(self) -> list[Any]:
+        return [locations.archive_names(self.dataset)] if locations.fetches_videos(self.dataset) else []
+
+    def _draw_sample(self, _: Any) -> str:
+        return self._key("draw_sample", self._drawn()[0], {})
+
+    def _fetch_videos(self, _: Any) -> str:
+        archives = enumerate(locations.video_archives(self.dataset))
+        inputs = {f"part {number}": self._outside(f"part {number}", path) for number, path in archives}
+        return self._key("fetch_videos", self._unpacked()[0], inputs)
+
+    def _read_annotations(self, _: Any) -> str:
+        downloads = {name: d.sha256 or d.urls for name, d in locations.annotation_downloads(self.dataset).items()}
+        files = {
+            f"{split} {number}": locations.annotation_file(self.data, self.dataset, name)
+            for split, names in self.dataset.splits.items()
+            for number, name in enumerate(names)
+        }
+        inputs = {label: self._outside(label, path) for label, path in files.items()}
+        return self._key("read_annotations", self._drawn() or ([downloads] if downloads else []), inputs)
+
+    def _list_videos(self, _: Any) -> str:
+        folders = locations.media_folders(self.data, self.dataset)
+        inputs = {role: self._outside(role, *place) for role, place in folders.items()}
+        return self._key("list_videos", self._drawn() or self._unpacked(), inputs | {"ids": _of_file(self.data.ids)})
+
+    def _extract(self, job: Mapping[str, str]) -> str:
+        extractor = feature_identity(self.study.extractors, self.dataset.features)
+        settings = [extractor, self.study.parts, self.dataset.shards]
+        return self._key("extract", settings, _files(self.data.listing), job["shard"])
+
+    def _index_features(self, _: Any) -> str:
+        data, dataset = self.data, self.dataset
+        read = (data.listing, data.ids, *map(data.annotations, dataset.splits), *map(data.shard, range(dataset.shards)))
+        return self._key("index_features", [dataset.min_coverage, dataset.validation], _files(*read))
+
+    def _embed_text(self, _: Any) -> str:
+        extractors = self.study.extractors
+        settings = [extractors.name, identity(extractors)["weights"].get("clip"), bool(self.dataset.features)]
+        labels = _fingerprints.of_value(self._index["imported_labels"])
+        return self._key("embed_text", settings, _files(self.data.usable(TRAIN)) | {"labels": labels})
+
+    def _pick_frames(self, _: Any) -> str:
+        split = self.dataset.validation
+        return self._key("pick_frames", None, _files(self.data.usable(split)) | {"features": self._features(split)})
+
+    def _train(self, job: Mapping[str, str]) -> str:
+        return training_key(self.study, self.name, job["variant"], int(job["seed"]))
+
+    def _predict(self, job: Mapping[str, str]) -> str:
+        name = self.study.variant_of(job["row"])
+        variant, splits = self.study.variants[name], self.dataset.evaluated + [TRAIN] * (job["row"] == SWAPPED)
+        inputs = _files(
+            *map(self.data.usable, splits), self.results.model(self.name, name, int(job["seed"])) / MODEL_CARD
+        )
+        inputs |= {f"{split} {part}": self._features(split, part) for split in splits for part in variant.model.parts}
+        decoding = variant.decoding.model_dump(mode="json", exclude_defaults=True)
+        return self._key("predict", decoding, inputs, job["row"], job["seed"])
+
+    def _inspect_attention(self, _: Any) -> str:
+        card = self.results.model(self.name, self.study.lead, self.study.seeds[0]) / MODEL_CARD
+        inputs = _files(card, self.data.frames) | {"features": self._features(self.dataset.validation)}
+        return self._key("inspect_attention", None, inputs)
+
+    def _score(self, _: Any) -> str:
+        files = {str(tuple(scored)): path for scored, path in scored_files(self.study) if scored.dataset == self.name}
+        inputs = {label: self._outside(label, path) for label, path in files.items()}
+        for split in self.dataset.evaluated:
+            inputs |= _files(self.data.annotations(split), self.data.usable(split))
+        return self._key("score", [self.dataset.missing_videos, java_available()], inputs)

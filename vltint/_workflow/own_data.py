@@ -1,0 +1,81 @@
+"""The settings that `vltint init` chooses for the user's data."""
+
+import logging
+import math
+import statistics
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from vltint.config.data import TRAIN
+from vltint.data.annotations import read_annotations, require_events
+from vltint.data.events import Video
+from vltint.data.folders import (
+    VIDEO_SUFFIXES,
+    expected_path,
+    list_files,
+    match_files,
+    require_coverage,
+    require_folder,
+)
+
+logger = logging.getLogger(__name__)
+
+_VIDEOS_PER_SHARD = 300
+# Up to this many training events, this size of model. Beyond the last, the paper's.
+_SIZES: dict[int, dict[str, Any]] = {
+    3000: {
+        "model": {"width": 128, "heads": 4, "feed_forward": 128, "layers": 2},
+        "training": {"epochs": 20, "batch_size": 8, "learning_rate": 1e-3},
+        # At full weight, a small model spends half of its few epochs on this term before its captions improve.
+        "loss": {"contrastive_weight": 0.25},
+    },
+    8000: {
+        "model": {"width": 384, "heads": 6, "feed_forward": 384, "layers": 2},
+        "training": {"epochs": 30, "batch_size": 8, "learning_rate": 3e-4},
+    },
+}
+
+
+def settings_for(
+    folder: Path, videos: Path, splits: Mapping[str, Path], extractors: str, min_coverage: float | None
+) -> dict[str, Any]:
+    require_folder(videos)
+    files, found = list_files(videos, VIDEO_SUFFIXES), {}
+    for split, path in splits.items():
+        annotations = read_annotations(path, split)
+        require_events(path, annotations)
+        matched = match_files(annotations.videos, files, VIDEO_SUFFIXES)
+        lacking = {name: "no file" for name in annotations.videos if name not in matched}
+        at_least = 0.5 if min_coverage is None else min_coverage
+        require_coverage(split, len(annotations.videos), lacking, at_least, expected_path(videos, VIDEO_SUFFIXES))
+        found[split] = [annotations.videos[name] for name in matched]
+        logger.info("%s: %d of %d videos found", split, len(matched), len(annotations.videos))
+
+    training = [video for video in found[TRAIN] if video.events]
+    counts = sorted(len(video.events) for video in training) or [1]
+    dataset = {
+        "videos": _portable(videos, folder),
+        "splits": {split: _portable(path, folder) for split, path in splits.items()},
+        "max_events": min(max(counts[int(0.95 * len(counts))], 6), 24),
+        "shards": min(math.ceil(sum(map(len, found.values())) / _VIDEOS_PER_SHARD), 64),
+    } | ({} if min_coverage is None else {"min_coverage": min_coverage})
+    return {
+        "study": "custom",
+        "datasets": {"custom": dataset},
+        "extractors": {"name": extractors, "snippets": 100 if extractors == "paper" else _snippets(training)},
+        "variants": ["vltint"],
+        "seeds": [0],
+        **next((settings for limit, settings in _SIZES.items() if sum(counts) <= limit), {}),
+    }
+
+
+def _snippets(videos: Sequence[Video]) -> int:
+    """About four to an event, since each costs a CPU a pass of the detector."""
+    return min(max(round(4 * statistics.median([len(video.events) for video in videos] or [1])), 8), 100)
+
+
+def _portable(path: Path, folder: Path) -> str:
+    """Relative if inside the workspace, so that the two can move together."""
+    path, folder = path.absolute().parent.resolve() / path.name, folder.resolve()
+    return f"./{path.relative_to(folder)}" if path.is_relative_to(folder) else str(path)

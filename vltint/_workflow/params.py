@@ -1,0 +1,56 @@
+"""Settings and files as the rules' params.
+
+Each is a `name=value` string. Snakemake compares params as a set, in which bare values could swap unnoticed.
+"""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from vltint import _fingerprints
+from vltint._errors import InputError
+from vltint._files import read_record
+from vltint._workflow import digests
+from vltint._workflow.locations import Source
+from vltint._workflow.migration.receipts import recorded_digest
+from vltint._workflow.records import record_of
+from vltint.config.base import Settings
+
+
+def named(**values: Any) -> list[str]:
+    """Of a section, only what differs from the defaults, so that a later release can add a setting."""
+    params = []
+    for name, value in values.items():
+        if isinstance(value, Settings):
+            params += named(
+                **{f"{name}.{k}": v for k, v in value.model_dump(mode="json", exclude_defaults=True).items()}
+            )
+        else:
+            params.append(f"{name}={json.dumps(value, sort_keys=True)}")
+    return params
+
+
+def contents(source: Source) -> str | None:
+    """A file or folder that DVC does not carry. Where it is absent, what its reader last saw stands in."""
+    name = f"{source.path}{'/*' + source.suffixes[0] if len(source.suffixes) == 1 else ''}="
+    if source.is_present:
+        of = digests.of_folder if source.suffixes else lambda path, _: digests.of_file(path, source.is_archive)
+        return f"{name}{str(of(source.path, source.suffixes))[:20]}"
+    if record := record_of(source.witness):
+        return next((param for param in record["params"] if param.startswith(name)), None)
+    return (digest := recorded_digest(source)) and name + digest
+
+
+def indexed(index: Path, *entries: tuple[str, ...]) -> list[str]:
+    """Entries of a data set's index. As an input, the whole file would tie training to the test videos."""
+    try:
+        content = read_record(index, "data")
+    except InputError:  # index_features is about to write it, and Snakemake then asks again
+        content = {}
+    params = []
+    for entry in entries:
+        value: Any = content
+        for step in entry:
+            value = (value or {}).get(step)
+        params.append(f"{'.'.join(entry)}={_fingerprints.of_value(value)}")
+    return params

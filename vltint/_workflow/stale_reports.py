@@ -1,0 +1,33 @@
+"""If a run fails or is partial, no table may stay behind to show old numbers."""
+
+from pathlib import Path
+from typing import Any
+
+from vltint._files import read_record
+from vltint._layout import ResultPaths
+from vltint._workflow.migration.receipts import report_receipts
+from vltint._workflow.provenance import is_ours
+from vltint._workflow.records import FOLDER
+from vltint.config.study import Study
+from vltint.reporting.catalogue import table_names
+
+
+def delete_stale_reports(study: Study, dag: Any) -> None:
+    """Deletes only files that a job wrote, and none that the user put beside them."""
+    paths = ResultPaths(study.name)
+    made = {file for job in dag.needrun_jobs() if is_ours(job.rule) for file in job.output}
+    current = {file for job in dag.jobs for file in job.output} - made
+    # Of a report outside this run's target, Snakemake does not say whether it is current.
+    figures_change = any(
+        Path(file).is_relative_to(top) for file in made for top in ("data", paths.models, paths.evaluations)
+    )
+    names = {"all", *table_names(study)}
+    records = [*(paths.tables / FOLDER).glob("*"), *(paths.evaluations / FOLDER).rglob("*")]
+    for record in [*report_receipts(paths), *(path for path in records if path.is_file())]:
+        for file in read_record(record, "provenance")["outputs"]:
+            left_study = Path(file).parent == paths.tables and Path(file).stem not in names
+            whole_target = str(paths.report) in made | current and str(paths.summary) in made | current
+            if file not in current and (file in made or figures_change or left_study or whole_target):
+                if Path(file).resolve().is_relative_to(paths.root.resolve()):
+                    Path(file).unlink(missing_ok=True)
+                record.unlink(missing_ok=True)

@@ -1,0 +1,14 @@
+from vltint._files import read_record
+from vltint._layout import DataPaths
+from vltint._workflow.job import Task
+from vltint.config.data import TRAIN
+from vltint.data.splits import read_split
+from vltint.features.presets import build_extractors
+from vltint.features.text import build_text
+
+
+def run(task: Task, dataset: str) -> None:
+    paths, extractors = DataPaths(task.study.name, dataset), build_extractors(task.study.extractors)
+    imported = task.study.datasets[dataset].features
+    labels = read_record(paths.index, "data")["imported_labels"] if imported else extractors.labels()
+    build_text(paths, read_split(paths.usable(TRAIN))[0], extractors, labels)

@@ -1,0 +1,107 @@
+"""One shard of a data set's videos. A video whose features are current is not opened."""
+
+import logging
+from collections.abc import Collection
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from vltint import _fingerprints
+from vltint._errors import InputError
+from vltint._files import NewerFormat, read_record, write_record
+from vltint._layout import DataPaths
+from vltint._progress import bar
+from vltint._workflow.job import Task
+from vltint._workflow.locations import media_folders
+from vltint.config.base import Part
+from vltint.data.folders import require_folder
+from vltint.data.video import UnusableVideo
+from vltint.features.base import Extractors
+from vltint.features.identity import feature_identity
+from vltint.features.imported import Importer
+from vltint.features.presets import build_extractors
+from vltint.features.store import Features, Origin, feature_path, read_features, write_features
+
+logger = logging.getLogger(__name__)
+
+
+def run(task: Task, dataset: str, shard: int) -> None:
+    worker, shards = _Worker(task, dataset), task.study.datasets[dataset].shards
+    listed = read_record(worker.paths.listing, "data")["videos"]
+    # By hash, so that adding a video moves no other.
+    own = [name for name in listed if int(_fingerprints.of_value(name), 16) % shards == shard]
+    videos, unusable = {}, {}
+    for name in bar(own, f"extract {dataset}/{shard}", "video"):
+        try:
+            videos[name] = worker.summary(worker.features(name, listed[name]))
+        except UnusableVideo as error:
+            unusable[name] = error.reason
+    logger.info("%s, shard %d: extracted %d of its %d videos", dataset, shard, worker.extracted, len(own))
+    write_record(
+        worker.paths.shard(shard),
+        "data",
+        {"extractor": worker.identity, "videos": videos, "unusable": unusable},
+    )
+
+
+class _Worker:
+    def __init__(self, task: Task, dataset: str) -> None:
+        self.task, self.dataset, self.paths = (
+            task,
+            task.study.datasets[dataset],
+            DataPaths(task.study.name, dataset),
+        )
+        self.identity = feature_identity(task.study.extractors, self.dataset.features)
+        self.importer = self.dataset.features and Importer(self.dataset.features, task.study.extractors.max_agents)
+        self.accepted_code = task.accepted_code
+        self.extracted = 0
+
+    @cached_property
+    def extractors(self) -> Extractors:
+        return build_extractors(self.task.study.extractors)
+
+    def features(self, name: str, listed: dict[str, Any]) -> Features:
+        path = feature_path(self.paths.features, name)
+        stored = None if self.task.forced else self._stored(path, listed["source"])
+        wanted = [part for part in self.task.study.parts if stored is None or not stored.has(part)]
+        if stored is not None and not wanted:
+            return stored
+        features = self._extract(name, listed, wanted)
+        if stored is not None:
+            features = Features(stored.duration, features.arrays | stored.arrays, features.labels | stored.labels)
+        write_features(path, features, Origin(self.identity, listed["source"], self.task.code))
+        self.extracted += 1
+        return features
+
+    def _stored(self, path: Path, source: str) -> Features | None:
+        if not path.exists():
+            return None
+        try:
+            features, origin = read_features(path, verify=True)
+        except NewerFormat:
+            raise
+        except InputError:
+            logger.warning("%s is damaged, so it is extracted again.", path)
+            return None
+        current = origin.extractor == self.identity and origin.source == source and origin.code in self.accepted_code
+        return features if current else None
+
+    def _extract(self, name: str, listed: dict[str, Any], parts: Collection[Part]) -> Features:
+        files = {}
+        for role, (folder, _) in media_folders(self.paths, self.dataset).items():
+            require_folder(folder)
+            files[role] = folder / listed["files"][role]
+        if self.importer:
+            return self.importer.read(name, files, listed["duration"], parts)
+        return self.extractors.extract(files["video"], parts)
+
+    def summary(self, features: Features) -> dict[str, Any]:
+        parts = self.task.study.parts
+        summary = {
+            "duration": features.duration,
+            "fingerprints": {part: features.fingerprint(part) for part in parts},
+            "widths": {part: features.arrays[part].shape[1] for part in parts if part in features.arrays},
+        }
+        if self.importer and "words" in parts:
+            summary["labels"] = sorted({word for words in features.labels["words"] for word in words})
+        return summary

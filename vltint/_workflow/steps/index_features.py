@@ -1,0 +1,108 @@
+"""Joins annotations and features: which videos can be used, why the others cannot, and what the features are."""
+
+import logging
+from collections import Counter
+from dataclasses import replace
+from typing import Any
+
+from vltint import _fingerprints
+from vltint._errors import InputError, a_few
+from vltint._files import read_record, write_record
+from vltint._layout import DataPaths
+from vltint._workflow.job import Task
+from vltint.config.data import TRAIN
+from vltint.data.events import Video
+from vltint.data.folders import require_coverage
+from vltint.data.splits import References, read_split, write_split
+
+logger = logging.getLogger(__name__)
+
+# A duration is reported when it is this far from the annotated one, on both counts.
+_DIFFERENT_SECONDS, _DIFFERENT_SHARE = 2.0, 0.05
+
+
+def run(task: Task, dataset: str) -> None:
+    settings, paths = task.study.datasets[dataset], DataPaths(task.study.name, dataset)
+    extracted: dict[str, Any] = {}
+    reasons = read_record(paths.listing, "data")["lacking"]
+    for number in range(settings.shards):
+        shard = read_record(paths.shard(number), "data")
+        extracted |= shard["videos"]
+        reasons |= shard["unusable"]
+
+    coverage, usable_ids = {}, {}
+    for split in settings.splits:
+        videos, references = read_split(paths.annotations(split))
+        if split == TRAIN:
+            videos = [replace(video, events=tuple(e for e in video.events if e.sentence)) for video in videos]
+        lacking = {v.id: reasons.get(v.id, "it has no events") for v in videos if v.id in reasons or not v.events}
+        require_coverage(split, len(videos), lacking, settings.min_coverage, "videos that can be decoded")
+        usable = [video for video in videos if video.id not in lacking]
+        paragraphs = {
+            video.id: references.paragraphs[video.id] for video in usable if video.id in references.paragraphs
+        }
+        write_split(paths.usable(split), usable, References(paragraphs))
+        usable_ids[split] = [video.id for video in usable]
+        durations = _different_durations(usable, extracted)
+        coverage[split] = {
+            "videos": len(videos),
+            "usable": len(usable),
+            "lacking": lacking,
+            "durations": durations,
+        }
+        _warn(paths, split, coverage[split])
+    if len(usable_ids[settings.validation]) == 1:
+        logger.warning("%s: with one validation video CIDEr means nothing, and cannot pick the best epoch.", dataset)
+
+    fingerprints = {
+        split: {
+            part: _fingerprints.of_value([extracted[n]["fingerprints"][part] for n in names])
+            for part in task.study.parts
+        }
+        for split, names in usable_ids.items()
+    }
+    index = {
+        "extractor": shard["extractor"],
+        "widths": _common_widths(extracted),
+        "fingerprints": fingerprints,
+        "imported_labels": sorted({label for name in usable_ids[TRAIN] for label in extracted[name].get("labels", ())}),
+    }
+    write_record(paths.coverage, "data", {"splits": coverage})
+    write_record(paths.index, "data", index)
+
+
+def _different_durations(videos: list[Video], extracted: dict[str, Any]) -> dict[str, dict[str, float]]:
+    different = {}
+    for video in videos:
+        decoded = extracted[video.id]["duration"]
+        annotated = video.duration or max(decoded, *(event.end for event in video.events))
+        if abs(decoded - annotated) > max(_DIFFERENT_SECONDS, _DIFFERENT_SHARE * annotated):
+            different[video.id] = {"annotated": annotated, "decoded": decoded}
+    return different
+
+
+def _warn(paths: DataPaths, split: str, coverage: dict[str, Any]) -> None:
+    where = f"{paths.dataset} {split}"
+    if lacking := [f"{name} ({reason})" for name, reason in coverage["lacking"].items()]:
+        logger.warning(
+            "%s: going on with %d of %d videos. Left out: %s. All are listed in %s.",
+            *(where, coverage["usable"], coverage["videos"], a_few(lacking, 5), paths.coverage),
+        )
+    if durations := [
+        f"{n} ({d['decoded']:.1f} s, annotated {d['annotated']:.1f} s)" for n, d in coverage["durations"].items()
+    ]:
+        logger.warning(
+            "%s: %d videos differ in length from their annotations; events keep their times: %s. All are listed in %s.",
+            *(where, len(durations), a_few(durations), paths.coverage),
+        )
+
+
+def _common_widths(extracted: dict[str, Any]) -> dict[str, int]:
+    usual = dict(Counter(tuple(video["widths"].items()) for video in extracted.values()).most_common(1)[0][0])
+    for name, video in extracted.items():
+        if video["widths"] != usual:
+            found, expected = video["widths"]["environment"], usual["environment"]
+            raise InputError(
+                f"The features of {name} have shape (rows, {found}); expected (rows, {expected}) like the rest."
+            )
+    return usual

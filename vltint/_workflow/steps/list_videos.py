@@ -1,0 +1,51 @@
+"""Finds and fingerprints each annotated video's files. The list stands in DVC for the videos themselves."""
+
+from typing import Any
+
+from vltint import _fingerprints
+from vltint._errors import a_few
+from vltint._files import read_record, write_record
+from vltint._layout import DataPaths
+from vltint._workflow import digests
+from vltint._workflow.job import Task
+from vltint._workflow.locations import media_folders
+from vltint.data.folders import expected_path, list_files, match_files, require_coverage, require_folder
+
+
+def run(task: Task, dataset: str) -> None:
+    settings, paths = task.study.datasets[dataset], DataPaths(task.study.name, dataset)
+    folders = media_folders(paths, settings)
+    available = {}
+    for role, (folder, suffixes) in folders.items():
+        require_folder(folder)
+        available[role] = list_files(folder, suffixes)
+
+    videos: dict[str, dict[str, Any]] = {}
+    lacking: dict[str, str] = {}
+    for split, durations in read_record(paths.ids, "data")["durations"].items():
+        matches = {role: match_files(durations, available[role], folders[role][1]) for role in folders}
+        for name, duration in durations.items():
+            files, contents = {}, {}
+            for role, (folder, _) in folders.items():
+                candidates = matches[role].get(name, [])
+                copies = {digests.of_file(folder / file, bulk=True) for file in candidates}
+                if not copies:
+                    lacking[name] = "no file" if len(folders) == 1 else f"no file for {role}"
+                elif len(copies) > 1:
+                    lacking[name] = f"several different files have its name: {a_few(candidates)}"
+                elif copies == {None}:
+                    lacking[name] = "its file cannot be read"
+                else:
+                    files[role], contents[role] = candidates[0], copies.pop()
+            if name not in lacking:
+                # Imported features take their duration from the annotations.
+                annotated = duration if settings.features else None
+                videos[name] = {
+                    "files": files,
+                    "duration": annotated,
+                    "source": _fingerprints.of_value([contents, annotated]),
+                }
+        in_split = {name: lacking[name] for name in durations if name in lacking}
+        expected = " and ".join(expected_path(*place) for place in folders.values())
+        require_coverage(split, len(durations), in_split, settings.min_coverage, expected)
+    write_record(paths.listing, "data", {"videos": videos, "lacking": lacking})

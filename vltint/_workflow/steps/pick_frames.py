@@ -1,0 +1,60 @@
+"""Chooses the videos that the report shows, and keeps a small picture of each of their events."""
+
+import base64
+import io
+import logging
+
+import av
+from PIL import Image
+
+from vltint._files import read_record, write_record
+from vltint._layout import DataPaths
+from vltint._workflow.job import Task
+from vltint._workflow.locations import media_folders
+from vltint.data.events import Video, middle_snippet
+from vltint.data.splits import read_split
+from vltint.data.video import VideoFile, fitted_size, picture
+from vltint.features.store import feature_path, read_features
+
+logger = logging.getLogger(__name__)
+
+_VIDEOS, _CANDIDATES, _EVENTS, _PICTURE_SIDES = 4, 60, 6, (240, 420)
+
+
+def run(task: Task, dataset: str) -> None:
+    settings, paths = task.study.datasets[dataset], DataPaths(task.study.name, dataset)
+    videos, _ = read_split(paths.usable(settings.validation))
+    candidates = [_candidate(paths, video) for video in videos[:_CANDIDATES]]
+    shown = sorted(candidates, key=lambda candidate: -candidate["crowded"])[:_VIDEOS]
+    listed = read_record(paths.listing, "data")["videos"]
+    for video in [] if settings.features else shown:
+        path = media_folders(paths, settings)["video"][0] / listed[video["id"]]["files"]["video"]
+        if not path.is_file():
+            logger.warning("%s is not on this machine, so the report shows no pictures of it.", path)
+            continue
+        file, moments = VideoFile(path), sorted(video["moments"], key=lambda moment: moment["snippet"])
+        # The frame that the detector saw: the ninth of the paper extractors' sixteen, or else the very middle.
+        offset = 8.5 / 16 if task.study.extractors.name == "paper" else 0.5
+        times = [(moment["snippet"] + offset) / task.study.extractors.snippets * file.duration for moment in moments]
+        for moment, frame in zip(moments, file.frames_at(times), strict=True):
+            moment["jpeg"] = _jpeg(frame)
+    write_record(paths.frames, "data", {"videos": shown})
+
+
+def _candidate(paths: DataPaths, video: Video) -> dict:
+    """Frames with several people are preferred, since there HAM has a choice to make."""
+    features, _ = read_features(feature_path(paths.features, video.id))
+    events = video.events[:_EVENTS]
+    snippets = [middle_snippet(event, features.duration, features.snippets) for event in events]
+    counts = features.arrays.get("agent_counts")
+    return {
+        "id": video.id,
+        "crowded": 0 if counts is None else int(((counts[snippets] > 1) & (counts[snippets] < 7)).sum()),
+        "moments": [{"start": e.start, "end": e.end, "snippet": s} for e, s in zip(events, snippets, strict=True)],
+    }
+
+
+def _jpeg(frame: av.VideoFrame) -> str:
+    buffer = io.BytesIO()
+    Image.fromarray(picture(frame, fitted_size(frame, *_PICTURE_SIDES))).save(buffer, "JPEG", quality=82)
+    return base64.b64encode(buffer.getvalue()).decode()

@@ -1,0 +1,32 @@
+import logging
+
+from vltint._errors import a_few
+from vltint._files import write_record
+from vltint._layout import DataPaths
+from vltint._workflow.job import Task
+from vltint._workflow.locations import annotation_file
+from vltint.config.data import TRAIN
+from vltint.data.annotations import read_annotations, references_of, require_events
+from vltint.data.fields import match_ids
+from vltint.data.splits import write_split
+
+logger = logging.getLogger(__name__)
+
+
+def run(task: Task, dataset: str) -> None:
+    settings, paths = task.study.datasets[dataset], DataPaths(task.study.name, dataset)
+    durations = {}
+    for split, names in settings.splits.items():
+        sources = [annotation_file(paths, settings, name) for name in names]
+        files = [read_annotations(source, split) for source in sources]
+        require_events(sources[0], files[0])
+        videos = files[0].videos
+        write_split(paths.annotations(split), videos.values(), None if split == TRAIN else references_of(files))
+        durations[split] = {name: videos[name].duration for name in sorted(videos)}
+    for split in settings.evaluated:
+        if shared := sorted(match_ids(durations[split], durations[TRAIN])):
+            logger.warning(
+                "%s: %d videos are in both %s and %s, which inflates its scores: %s.",
+                *(dataset, len(shared), TRAIN, split, a_few(shared)),
+            )
+    write_record(paths.ids, "data", {"durations": durations})

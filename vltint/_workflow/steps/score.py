@@ -1,0 +1,40 @@
+"""Scores one row's predictions of one seed on every split, with one METEOR process."""
+
+from pathlib import Path
+
+from vltint import _fingerprints
+from vltint._layout import DataPaths, ResultPaths
+from vltint._workflow.job import Task
+from vltint.config.study import Study
+from vltint.data.predictions import read_predictions
+from vltint.data.splits import read_split
+from vltint.metrics.meteor import Meteor
+from vltint.metrics.protocols import PROTOCOLS
+from vltint.metrics.scores import measure
+from vltint.metrics.scoring import align, describe, warn_of_oddities
+from vltint.reporting.results import Scored, write_scores
+
+
+def run(task: Task, dataset: str, row: str, seed: int) -> None:
+    with Meteor() as meteor:
+        for split in task.study.datasets[dataset].evaluated:
+            scored = Scored(dataset, row, seed, split)
+            score_file(task.study, scored, ResultPaths(task.study.name).predictions(dataset, row, seed, split), meteor)
+
+
+def score_file(study: Study, scored: Scored, path: Path, meteor: Meteor) -> None:
+    data, skips = DataPaths(study.name, scored.dataset), study.datasets[scored.dataset].missing_videos == "skip"
+    given, (_, references) = (
+        read_predictions(path),
+        read_split((data.usable if skips else data.annotations)(scored.split)),
+    )
+    predictions = align(path, given, references)
+    if scored.seed is None:
+        warn_of_oddities(path, len(given), predictions, references, "vltint")
+    statistics = {protocol: measure(predictions, references, protocol, meteor) for protocol in PROTOCOLS}
+    record = {
+        "key": _fingerprints.of_value([given, references.paragraphs]),
+        "references": references.fingerprint,
+        "protocols": {protocol: describe(each, references, protocol) for protocol, each in statistics.items()},
+    }
+    write_scores(study, scored, record, statistics)

@@ -1,0 +1,13 @@
+from vltint._layout import file_name
+from vltint._workflow.job import Task
+from vltint._workflow.locations import system_files
+from vltint._workflow.steps.score import score_file
+from vltint.metrics.meteor import Meteor
+from vltint.reporting.results import Scored
+
+
+def run(task: Task, dataset: str, system: str, split: str) -> None:
+    row = next(name for name in task.study.systems if file_name(name) == system)
+    with Meteor() as meteor:
+        path = system_files(task.study)[dataset, row, split].path
+        score_file(task.study, Scored(dataset, row, None, split), path, meteor)

@@ -1,0 +1,22 @@
+"""What names a training's checkpoint and its MLflow run. Stored checkpoints depend on its exact form."""
+
+from vltint import _fingerprints
+from vltint._files import read_record
+from vltint._layout import DataPaths
+from vltint._workflow import digests
+from vltint.config.data import TRAIN
+from vltint.config.study import Study
+
+
+def training_key(study: Study, dataset: str, name: str, seed: int) -> str:
+    paths, data, variant = DataPaths(study.name, dataset), study.datasets[dataset], study.variants[name]
+    index, splits = read_record(paths.index, "data"), (TRAIN, data.validation)
+    inputs = {"extractors": _fingerprints.of_value(index["extractor"])}
+    for path in (*map(paths.usable, splits), paths.text, paths.sentence_vectors):
+        inputs[path.as_posix()] = str(digests.of_file(path, bulk=path.suffix == ".safetensors"))[:20]
+    for split in splits:
+        features = index["fingerprints"].get(split, {})
+        inputs |= {f"{split} {part}": _fingerprints.of_value(features.get(part)) for part in variant.model.parts}
+    sections = (variant.model, variant.loss, variant.training)
+    settings = [section.model_dump(mode="json", exclude_defaults=True) for section in sections]
+    return _fingerprints.of_value([f"train/{dataset}/{name}/{seed}", [*settings, data.max_events], inputs])

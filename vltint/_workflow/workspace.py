@@ -1,0 +1,143 @@
+"""A workspace: a folder with params.yaml and a Snakefile, ready for git and DVC."""
+
+import io
+import logging
+import shutil
+import subprocess
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML
+
+from vltint import _fingerprints
+from vltint._errors import InputError
+from vltint._files import FORMATS, write_bytes, write_text
+from vltint._workflow.own_data import settings_for
+from vltint.config.load import SHIPPED, merged, resolve_study
+from vltint.config.yaml_file import read_yaml
+
+logger = logging.getLogger(__name__)
+
+_IGNORED = [
+    "/data/*/",
+    "/results/*/",
+    "/raw/",
+    "/logs/",
+    "/.vltint/",
+    "/.snakemake/",
+    "/mlflow.db*",
+    "/mlruns/",
+    "__pycache__/",
+]
+_HEADER = "# Any setting here overrides the study's own, and a blank one keeps it. Build it with `vltint run .`\n"
+_RELEASED_DVC_FILE = "aad5f04fbbca37fb2b39"  # version 0.1's, unedited
+
+
+def create_workspace(
+    folder: Path,
+    videos: Path | None,
+    splits: Mapping[str, Path],
+    extractors: str | None,
+    snippets: int | None,
+    variants: Sequence[str],
+    min_coverage: float | None,
+) -> None:
+    for name in ("params.yaml", "dvc.yaml"):
+        if (folder / name).exists():
+            raise InputError(f"{folder / name} already exists, and is left as it is. Edit it, or choose a new folder.")
+    params: dict[str, Any] = {"format": FORMATS["settings"], "study": "sample"}
+    if videos is not None:
+        params |= settings_for(folder, videos, splits, extractors or "light", min_coverage)
+    chosen = {key: value for key, value in (("name", extractors), ("snippets", snippets)) if value is not None}
+    params = merged(
+        params,
+        ({"extractors": chosen} if chosen else {}) | ({"variants": list(variants)} if variants else {}),
+    )
+    resolve_study(params, folder / "params.yaml")
+
+    if set("{}") & set(str(folder.absolute())):
+        logger.warning("DVC fails in a folder with braces in its path, such as %s. vltint run works there.", folder)
+    folder.mkdir(parents=True, exist_ok=True)
+    is_new_repository = _start_repository(folder)
+    written = _add_workflow_files(folder)
+    write_text(folder / "params.yaml", _HEADER + _as_yaml(merged(_blank_settings(params), params)))
+    if is_new_repository:
+        _commit(folder, ["params.yaml", *written])
+
+
+def upgrade_workspace(folder: Path) -> None:
+    """Gives a workspace of an earlier release the files that `init` writes today. Edited ones stay."""
+    dvc_file = folder / "dvc.yaml"
+    if dvc_file.exists() and _fingerprints.of_bytes(dvc_file.read_text().encode()) == _RELEASED_DVC_FILE:
+        dvc_file.unlink()
+    _add_workflow_files(folder)
+    if dvc_file.read_bytes() != (SHIPPED / "dvc.yaml").read_bytes():
+        logger.warning("%s was edited, so it stays as it is. Today's is %s.", dvc_file, SHIPPED / "dvc.yaml")
+
+
+def snakefile_of(folder: Path) -> Path:
+    """The workspace's own, unless it has none, or that of another project."""
+    own = folder / "Snakefile"
+    return own if own.is_file() and b"vltint" in own.read_bytes() else SHIPPED / "Snakefile"
+
+
+def _blank_settings(params: dict[str, Any]) -> dict[str, Any]:
+    """The keys that DVC must find, after those that are set."""
+    return dict.fromkeys(params) | read_yaml(SHIPPED / "workflow/blank_params.yaml")
+
+
+def _as_yaml(params: dict[str, Any]) -> str:
+    yaml, text = YAML(), io.StringIO()
+    yaml.width = 1000
+    yaml.dump(params, text)
+    return text.getvalue()
+
+
+def _git(folder: Path, *arguments: str) -> subprocess.CompletedProcess[str]:
+    return subprocess.run(["git", *arguments], cwd=folder, capture_output=True, text=True, check=False)
+
+
+def _start_repository(folder: Path) -> bool:
+    # Status 1 means that a repository holds the folder and would track it.
+    if shutil.which("git") is None or _git(folder, "check-ignore", "-q", "params.yaml").returncode == 1:
+        return False
+    subprocess.run(["git", "init", "--quiet"], cwd=folder, check=True)
+    return _git(folder, "rev-parse", "--quiet", "--verify", "HEAD").returncode != 0
+
+
+def _commit(folder: Path, files: list[str]) -> None:
+    """DVC's experiments need a commit to start from."""
+    has_author = _git(folder, "var", "GIT_COMMITTER_IDENT").returncode == 0
+    author = [] if has_author else ["-c", "user.name=vltint", "-c", "user.email=vltint@localhost"]
+    for arguments in (["add", "--", *files], [*author, "commit", "--quiet", "--message", "Start a vltint workspace"]):
+        if (done := _git(folder, *arguments)).returncode:
+            logger.warning("git made no first commit, which 'dvc exp run' needs: %s", done.stderr.strip())
+            return
+
+
+def _add_workflow_files(folder: Path) -> list[str]:
+    """Returns their names."""
+    copies = ["Snakefile", "dvc.yaml", "profiles/default/config.yaml", "profiles/slurm/config.yaml"]
+    for name in copies:
+        if not (folder / name).exists():
+            write_bytes(folder / name, (SHIPPED / ("workflow" if "/" in name else "") / name).read_bytes())
+    if snakefile_of(folder) != folder / "Snakefile":
+        logger.warning(
+            "%s stays as it is. To run it with ours, add the lines of %s.", folder / "Snakefile", snakefile_of(folder)
+        )
+    _add_lines(folder / ".gitignore", _IGNORED)
+    _add_lines(folder / ".dvcignore", [".*.partial"])
+    _add_lines(folder / ".dvc/.gitignore", ["/config.local", "/tmp", "/cache"])
+    if not (folder / ".dvc/config").exists():
+        options = ["analytics = false", "check_update = false"] + ([] if shutil.which("git") else ["no_scm = true"])
+        _add_lines(folder / ".dvc/config", ["[core]", *(f"    {option}" for option in options)])
+    return [*copies, ".gitignore", ".dvcignore", ".dvc/.gitignore", ".dvc/config"]
+
+
+def _add_lines(path: Path, lines: list[str]) -> None:
+    existing = path.read_bytes().splitlines() if path.exists() else []
+    write_bytes(
+        path,
+        b"".join(line + b"\n" for line in existing + [n for n in map(str.encode, lines) if n not in existing]),
+    )

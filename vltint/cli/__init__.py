@@ -1,0 +1,3 @@
+"""The command line. Its commands and options are public; its functions are not."""
+
+__all__: list[str] = []

@@ -1,0 +1,90 @@
+"""The command line's arguments. Commands import what they need when they run, so --help is instant."""
+
+import argparse
+import io
+import os
+import sys
+from collections.abc import Sequence
+from importlib.metadata import version
+from pathlib import Path
+
+from vltint._workflow.messages import reported
+from vltint.cli import evaluate, workflow
+from vltint.cli.caption import caption
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    arguments = list(sys.argv[1:] if arguments is None else arguments)
+    # argparse would read Snakemake's options as ours.
+    passed_on = arguments[2:] if arguments[:1] == ["run"] else []
+    options = _parser().parse_args(arguments[: len(arguments) - len(passed_on)])
+    options.snakemake = passed_on
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    sys.path.append(str(Path.cwd()))  # for a decoder of the user's own; last, so that it shadows nothing
+    if isinstance(sys.stdout, io.TextIOWrapper):  # results are UTF-8 whatever the locale, as WebVTT requires
+        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
+    with reported():
+        options.command(options)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="vltint", description="Video paragraph captioning with VLTinT.")
+    parser.add_argument("--version", action="version", version=f"vltint {version('vltint')}")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def add(name: str, command: object, summary: str) -> argparse.ArgumentParser:
+        subparser = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        subparser.set_defaults(command=command)
+        return subparser
+
+    init = add("init", workflow.init, "Write a workspace for your own data or, without data, for the sample.")
+    init.add_argument("dir", type=Path, metavar="DIR")
+    init.add_argument("--videos", type=Path, metavar="FOLDER", help="searched at any depth")
+    for split in ("train", "val", "test"):
+        init.add_argument(f"--{split}", type=Path, metavar="FILE", help="annotations, as JSON or CSV")
+    init.add_argument("--extractors", metavar="NAME", help="light (the default with data), paper or pixels")
+    init.add_argument("--snippets", type=int, metavar="N", help="snippets per video")
+    init.add_argument("--variant", action="append", default=[], metavar="NAME", help="repeat it for several")
+    init.add_argument("--min-coverage", type=float, metavar="SHARE", help="stop below this share of videos (0.5)")
+
+    run = add("run", workflow.run, "Run the workflow in a workspace. What follows DIR goes to Snakemake.")
+    run.add_argument("dir", type=Path, metavar="DIR")
+    accept = add("accept", workflow.accept, "Keep the existing results after a change of code that cannot alter them.")
+    ui = add("ui", workflow.ui, "Open the MLflow UI on a workspace's runs.")
+    ui.add_argument("--port", type=int, default=5000)
+    upgrade = add(
+        "upgrade", workflow.upgrade, "Add today's Snakefile and dvc.yaml to a workspace of an earlier release."
+    )
+    for subparser in (accept, ui, upgrade):
+        subparser.add_argument("dir", type=Path, nargs="?", default=Path(), metavar="DIR")
+
+    score = add("score", evaluate.score, "Score any system's predictions.")
+    score.add_argument("predictions", type=Path, metavar="PREDICTIONS")
+    compare = add("compare", evaluate.compare, "Test whether A differs from B, by a paired bootstrap over videos.")
+    compare.add_argument("a", type=Path, metavar="A")
+    compare.add_argument("b", type=Path, metavar="B")
+    compare.add_argument("--resamples", type=int, default=2000, metavar="N")
+    compare.add_argument("--seed", type=int, default=0)
+    for subparser in (score, compare):
+        subparser.add_argument("--references", type=Path, nargs="+", action="extend", required=True, metavar="FILE")
+        subparser.add_argument("--protocol", choices=["mart", "vltint"], default="mart")
+        subparser.add_argument("--json", action="store_true")
+
+    captions = add("caption", caption, "Caption videos that have no annotations.")
+    captions.add_argument("videos", type=Path, nargs="+", metavar="VIDEO")
+    captions.add_argument("--model", type=Path, required=True, metavar="DIR")
+    captions.add_argument("--events", metavar="0-5,5-9", help="time spans; without them the split is automatic")
+    captions.add_argument("--format", choices=["text", "json", "vtt", "srt"], default="text")
+    captions.add_argument("--beam", type=int, default=1, metavar="N", help="1 is greedy")
+    captions.add_argument("--block-ngrams", type=int, default=0, metavar="N", help="never repeat N words in a row")
+    captions.add_argument("--weights", action="append", default=[], metavar="ROLE=FILE", help="moved extractor weights")
+
+    commands.add_parser("link").set_defaults(command=workflow.link)  # private: DVC's first stage
+    job = commands.add_parser("job")  # private: what the workflow's rules call
+    job.set_defaults(command=workflow.job)
+    job.add_argument("settings", type=Path)
+    job.add_argument("step")
+    job.add_argument("wildcards", nargs="*")
+    job.add_argument("--code", default="")
+    job.add_argument("--log", type=Path, required=True)
+    return parser

@@ -1,0 +1,121 @@
+"""The commands that work on a workspace."""
+
+import logging
+import os
+import shlex
+import subprocess
+import sys
+from argparse import Namespace
+from pathlib import Path
+
+from vltint._errors import InputError
+from vltint._layout import PARAMS, STATE
+
+logger = logging.getLogger(__name__)
+
+
+def init(options: Namespace) -> None:
+    from vltint._workflow.workspace import create_workspace
+
+    splits = {split: path for split in ("train", "val", "test") if (path := getattr(options, split))}
+    if (options.videos or splits) and not (options.videos and options.train and options.val):
+        raise InputError("For your own data, give --videos, --train and --val together.")
+    create_workspace(
+        options.dir,
+        options.videos,
+        splits,
+        options.extractors,
+        options.snippets,
+        options.variant,
+        options.min_coverage,
+    )
+    logger.info("Wrote %s. Next: vltint run %s", options.dir / PARAMS, shlex.quote(str(options.dir)))
+
+
+def _enter(folder: Path) -> None:
+    if not (folder / PARAMS).is_file():
+        raise InputError(f"{folder} has no {PARAMS}. Make a workspace with: vltint init {shlex.quote(str(folder))}")
+    os.chdir(folder)
+
+
+def _snakemake(*arguments: str) -> list[str]:
+    from vltint._workflow.workspace import snakefile_of
+
+    # Ours come first, so that the user's own --cores wins. The last takes one value, so a target can follow it.
+    return [
+        sys.executable,
+        "-P",
+        "-m",
+        "snakemake",
+        "--cores",
+        "all",
+        "--snakefile",
+        str(snakefile_of(Path())),
+        *arguments,
+    ]
+
+
+def run(options: Namespace) -> None:
+    _enter(options.dir)
+    os.execv(sys.executable, _snakemake(*options.snakemake))
+
+
+def upgrade(options: Namespace) -> None:
+    from vltint._workflow.workspace import upgrade_workspace
+
+    _enter(options.dir)
+    upgrade_workspace(Path())
+    logger.info("The workspace has a Snakefile, profiles and dvc.yaml. Its results are as they were.")
+
+
+def accept(options: Namespace) -> None:
+    from vltint._workflow.accepted import AcceptedCode
+    from vltint._workflow.migration.released_code import accept_receipts
+    from vltint.config.load import load_study
+
+    _enter(options.dir)
+    study = load_study(PARAMS)
+    accepted = AcceptedCode(study.name)
+    count = accept_receipts(accepted, study) + accepted.accept_all()
+    accepted.save()
+    print(f"Accepted the results of {count} jobs as made by the current code.")
+
+
+def ui(options: Namespace) -> None:
+    from vltint.reporting.tracking import open_ui, server
+
+    _enter(options.dir)
+    _catch_up_mirror()
+    if server():
+        logger.info("The runs are on the server in MLFLOW_TRACKING_URI. Open that address.")
+    else:
+        logger.info("MLflow is starting at http://127.0.0.1:%d", options.port)
+        open_ui(options.port)
+
+
+def _catch_up_mirror() -> None:
+    """As after `dvc pull`. Runs the rule `track`, if that takes no other job."""
+    planned = subprocess.run(_snakemake("track", "--summary"), capture_output=True, text=True, check=False)
+    pending = [line for line in planned.stdout.splitlines() if line.endswith("\tupdate pending")]
+    if planned.returncode:
+        logger.warning(
+            "The study cannot be planned, so MLflow shows it as it was last built.\n%s", planned.stderr.strip()
+        )
+    elif any(not line.startswith(f"{STATE}/") for line in pending):
+        logger.warning("The study is not up to date. MLflow shows it as far as it has been built.")
+    elif pending and subprocess.call(_snakemake("track")):
+        logger.warning("MLflow could not be brought up to date, and shows the runs that it has.")
+
+
+def link(options: Namespace) -> None:
+    from vltint._workflow import dvc_links
+
+    _enter(Path())
+    dvc_links.link()
+
+
+def job(options: Namespace) -> None:
+    from vltint._workflow.job import run_job
+
+    wildcards = dict(pair.split("=", 1) for pair in options.wildcards)
+    run_job(options.settings, options.step, wildcards, options.log, options.code)

@@ -1,0 +1,5 @@
+"""Settings: a schema for each stage, and reading them from params.yaml."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,56 @@
+"""What every settings schema shares."""
+
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
+
+from vltint._errors import InputError, suggest
+
+Model = TypeVar("Model", bound=BaseModel)
+
+Stream = Literal["environment", "agents", "words"]
+# What a feature file can hold: the streams, with a second source for the scene words.
+Part = Literal["environment", "agents", "words", "detector_words"]
+
+
+def _listed(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+def _folder_name(name: str) -> str:
+    if not (name.isascii() and name[:1].isalnum() and all(c.isalnum() or c in "._-" for c in name) and len(name) < 100):
+        raise ValueError(f"'{name}' names a folder, so use letters, digits, '.', '_' and '-', with no symbol first")
+    return name
+
+
+OneOrMore = BeforeValidator(_listed)
+Name = Annotated[str, AfterValidator(_folder_name)]
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _check_keys(cls, given: Any) -> Any:
+        if given is None:  # a section whose lines are all commented out
+            return {}
+        for key, value in given.items() if isinstance(given, dict) else ():
+            if key not in cls.model_fields:
+                raise ValueError(f"unknown setting '{key}'. {suggest(str(key), cls.model_fields)}")
+            if isinstance(value, bool) and cls.model_fields[key].annotation in (int, float):
+                raise ValueError(f"'{key}' takes a number, not true or false")
+        return given
+
+
+def validated(schema: type[Model], given: Any, where: str) -> Model:
+    try:
+        return schema.model_validate(given)
+    except ValidationError as error:
+        first = error.errors()[0]
+        place = ".".join(str(step) for step in first["loc"] if step != "[key]")
+        message = first["msg"].removeprefix("Value error, ").rstrip(".")
+        if first["type"] not in ("value_error", "missing"):
+            message += f", not {repr(first['input'])[:60]}"
+        ending = "" if message.endswith("?") else "."
+        raise InputError(f"{where}: {place + ': ' if place else ''}{message}{ending}") from error

@@ -1,0 +1,68 @@
+"""Settings of a data set."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from vltint._errors import suggest
+from vltint.config.base import Name, OneOrMore, Settings
+from vltint.config.features import ImportedFeatures
+
+TRAIN = "train"
+
+
+class Download(Settings):
+    # Tried in turn. `address#name` takes the file of that name out of an archive.
+    urls: Annotated[tuple[str, ...], OneOrMore] = Field(min_length=1)
+    sha256: str | None = Field(default=None, pattern="^[0-9a-f]{64}$")
+
+
+class VideoDownload(Settings):
+    parts: dict[Name, Download] = Field(min_length=1)  # one tar file, whole or split
+    bytes: int = Field(ge=0)
+    terms: str
+
+
+class Synthetic(Settings):
+    videos: dict[Name, Annotated[int, Field(ge=1, le=100_000)]]
+    seed: int = Field(default=0, ge=0)
+
+
+class Dataset(Settings):
+    title: str | None = None
+    # A split's first file gives its events, and all of its files give references.
+    splits: dict[Name, Annotated[tuple[str, ...], OneOrMore, Field(min_length=1)]]
+    validation: str = "val"
+    annotations: str | None = None
+    videos: Annotated[tuple[str, ...], OneOrMore] | None = None
+    features: ImportedFeatures | None = None
+    synthetic: Synthetic | None = None
+    downloads: dict[Name, Download] = {}
+    video_download: VideoDownload | None = None
+    max_events: int = Field(default=6, ge=1)
+    min_coverage: float = Field(default=0.5, ge=0, le=1)
+    missing_videos: Literal["empty", "skip"] = "empty"
+    shards: int = Field(default=1, ge=1, le=1000)
+
+    @field_validator("videos", mode="before")
+    @classmethod
+    def _keep_unset(cls, value: Any) -> Any:
+        return value or None
+
+    @model_validator(mode="after")
+    def _check_sources(self) -> Self:
+        if TRAIN not in self.splits:
+            raise ValueError(f"'splits' needs one named '{TRAIN}'")
+        if self.validation not in self.evaluated:
+            raise ValueError(f"no validation split '{self.validation}'. {suggest(self.validation, self.evaluated)}")
+        if not (self.videos or self.features or self.synthetic or self.video_download):
+            raise ValueError("give 'videos' (a folder) or 'features' (files to import)")
+        if self.synthetic and (self.videos or self.features or self.annotations):
+            raise ValueError("a synthetic data set draws its own videos. For yours, use 'vltint init --videos'")
+        if self.synthetic and set(self.synthetic.videos) != set(self.splits):
+            raise ValueError("'synthetic.videos' needs a count for each split, and no other")
+        return self
+
+    @property
+    def evaluated(self) -> list[str]:
+        return [split for split in self.splits if split != TRAIN]

@@ -1,0 +1,91 @@
+"""From params.yaml and the study it names to validated settings."""
+
+from pathlib import Path
+from typing import Any
+
+from vltint._errors import InputError, suggest
+from vltint._files import check_format
+from vltint.config.base import validated
+from vltint.config.features import ExtractorSettings
+from vltint.config.study import Study, Variant
+from vltint.config.yaml_file import read_yaml
+
+_PACKAGE = Path(__file__).parents[1]
+# A wheel carries the workflow inside the package. In a checkout it lies beside it.
+SHIPPED = _PACKAGE / "_shipped" if (_PACKAGE / "_shipped").is_dir() else _PACKAGE.parent
+_KEYS = {"format", "study", "variant_settings", *Variant.model_fields, *Study.model_fields}
+_SECTIONS: dict[str, Any] = {name: field.annotation for name, field in Variant.model_fields.items()}
+_SECTIONS["extractors"] = ExtractorSettings
+
+
+def workflow_rules() -> str:
+    """The file for a Snakefile to include. It defines every rule, and the targets."""
+    return str(SHIPPED / "workflow/study.smk")
+
+
+def load_study(path: Path, overrides: dict[str, Any] | None = None) -> Study:
+    return resolve_study(merged(read_yaml(path), overrides or {}), path)
+
+
+def resolve_study(params: dict[str, Any], path: Path) -> Study:
+    params = _without_blanks(params)
+    check_format(path, "settings", {"format": _version(params.get("format", 1))})
+    for key in params:
+        if key not in _KEYS:
+            raise InputError(f"{path}: unknown setting '{key}'. {suggest(str(key), _KEYS)}")
+    name, studies = str(params.get("study", "")).strip(), {file.stem: file for file in _study_files()}
+    if name not in studies:
+        problem = f"unknown study '{name}'" if name else "no 'study' is named"
+        raise InputError(f"{path}: {problem}. {suggest(name, studies)}")
+    built_in = read_yaml(SHIPPED / "workflow/variants.yaml")
+    settings = merged(merged({"variant_settings": built_in}, read_yaml(studies[name])), params)
+
+    shared = {section: settings.pop(section, None) for section in Variant.model_fields}
+    validated(Variant, shared, str(path))
+    definitions, chosen = settings.pop("variant_settings"), settings.pop("variants")
+    if isinstance(chosen, dict) or not isinstance(definitions, dict):
+        raise InputError(f"{path}: 'variants' is a list of names, and 'variant_settings' maps a name to its settings.")
+    variants, listed = {}, chosen if isinstance(chosen, list) else [chosen]
+    for variant in [name for entry in listed for name in (built_in if entry == "all" else [entry])]:
+        if not isinstance(variant, str) or variant not in definitions:
+            raise InputError(f"{path}: unknown variant '{variant}'. {suggest(str(variant), map(str, definitions))}")
+        variants[variant] = validated(Variant, merged(shared, definitions[variant]), f"{path}, variant {variant}")
+    # Settings under a mistyped name would otherwise change nothing, in silence.
+    for unused in definitions.keys() - variants.keys() - built_in.keys():
+        raise InputError(
+            f"{path}: 'variant_settings' has '{unused}', which is not in 'variants'. "
+            f"{suggest(str(unused), variants)} To add it, list it there."
+        )
+
+    if isinstance(settings.get("datasets"), dict):  # `name: false` takes a data set out
+        settings["datasets"] = {
+            key: value for key, value in settings["datasets"].items() if value not in (False, "false")
+        }
+    settings = {key: value for key, value in settings.items() if key not in ("format", "study") and value is not None}
+    return validated(Study, {"name": name, **settings, "variants": variants}, str(path))
+
+
+def _without_blanks(params: dict[str, Any]) -> dict[str, Any]:
+    """A blank setting keeps the study's value. params.yaml lists such keys for `dvc exp run -S` to set."""
+    kept = {key: value for key, value in params.items() if value is not None or key not in _KEYS}
+    for name, schema in _SECTIONS.items():
+        if isinstance(section := kept.get(name), dict):
+            kept[name] = {k: v for k, v in section.items() if v is not None or k not in schema.model_fields}
+    return kept
+
+
+def _version(value: Any) -> Any:
+    return int(value) if isinstance(value, str) and value.isdecimal() else value
+
+
+def _study_files() -> list[Path]:
+    return sorted((SHIPPED / "workflow/studies").glob("*.yaml"))
+
+
+def merged(base: Any, overrides: Any) -> Any:
+    """Mappings merge key by key, and an empty section changes nothing. Anything else is replaced."""
+    if isinstance(base, dict) and overrides is None:
+        return base
+    if isinstance(base, dict) and isinstance(overrides, dict):
+        return base | {key: merged(base.get(key), value) for key, value in overrides.items()}
+    return overrides

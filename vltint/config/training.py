@@ -1,0 +1,36 @@
+"""Settings of the loss and of training."""
+
+from typing import Self
+
+from pydantic import Field, model_validator
+
+from vltint.config.base import Settings
+
+
+class LossSettings(Settings):
+    """The `loss` section of params.yaml. The defaults are the paper's."""
+
+    label_smoothing: float = Field(default=0.1, ge=0, lt=1)
+    repetition_weight: float = Field(default=0.1, ge=0)
+    contrastive_weight: float = Field(default=1.0, ge=0)
+
+
+class TrainingSettings(Settings):
+    """The `training` section of params.yaml. The defaults are the paper's."""
+
+    epochs: int = Field(default=50, ge=1, le=100_000)
+    batch_size: int = Field(default=4, ge=1, le=65_536)
+    learning_rate: float = Field(default=1e-4, gt=0)
+    warmup: float = Field(default=0.1, ge=0, le=1)
+    weight_decay: float = Field(default=0.01, ge=0)
+    clip_norm: float = Field(default=1.0, gt=0)
+    average_decay: float = Field(default=0.9999, ge=0, lt=1)
+    patience: int = Field(default=10, ge=1)
+    devices: int = Field(default=1, ge=1, le=64)
+    bf16: bool = True  # on CUDA only
+
+    @model_validator(mode="after")
+    def _check_devices(self) -> Self:
+        if self.devices > self.batch_size:
+            raise ValueError(f"a batch of {self.batch_size} videos cannot be split over {self.devices} devices")
+        return self

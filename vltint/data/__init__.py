@@ -1,0 +1,5 @@
+"""Annotations, predictions and videos as users supply them, and batches as models take them."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,149 @@
+"""Annotation files: ActivityNet's format, YouCook2's official one, paragraph references and tables."""
+
+import logging
+import os
+from collections import Counter
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from vltint._errors import InputError
+from vltint._userfiles import parse_json, read_text
+from vltint.data import fields, spreadsheet
+from vltint.data.events import Event, Video
+from vltint.data.splits import References
+
+logger = logging.getLogger(__name__)
+
+_SUBSETS = {"train": "training", "val": "validation", "test": "testing"}
+
+
+@dataclass(frozen=True)
+class Annotations:
+    """A file's contents, by video id."""
+
+    videos: dict[str, Video]  # with no events if the file holds paragraphs only
+    paragraphs: dict[str, str]  # each video's sentences in file order
+
+
+@dataclass(frozen=True)
+class _Entry:
+    events: list[Event]
+    duration: float | None = None
+    subset: str | None = None
+    paragraph: str | None = None
+
+
+def read_annotations(
+    path: str | os.PathLike[str], split: str | None = None, holding: Collection[str] = ()
+) -> Annotations:
+    """Reads an annotation file in any accepted format. Raises InputError, with the place, if it is faulty.
+
+    Of a file with several subsets, reads the one named `split`, or else those `holding` any of these ids.
+    """
+    path = Path(path)
+    entries = _choose_subset(path, _read_entries(path), split, holding)
+    if not entries:
+        raise InputError(f"{path} holds no videos. Is it the right file?")
+    repairs: Counter[str] = Counter()
+    videos, paragraphs = {}, {}
+    for name, entry in entries.items():
+        where = f"{path}, video {name}"
+        fields.check_event_count(entry.events, where)
+        videos[name] = Video(name, entry.duration, _repaired(entry, repairs))
+        text = entry.paragraph or " ".join(event.sentence for event in entry.events)
+        paragraphs[name] = fields.sentence(text, where, fields.MAX_PARAGRAPH_CHARACTERS)
+    if repairs := +repairs:
+        logger.warning("%s: %s.", path, "; ".join(f"{what}: {count}" for what, count in repairs.items()))
+    return Annotations(videos, paragraphs)
+
+
+def references_of(files: Iterable[Annotations]) -> References:
+    paragraphs: dict[str, list[str]] = {}
+    for file in files:
+        known = fields.match_ids(file.paragraphs, paragraphs)
+        for name, paragraph in file.paragraphs.items():
+            if paragraph:
+                paragraphs.setdefault(known.get(name, name), []).append(paragraph)
+    return References(paragraphs)
+
+
+def _repaired(entry: _Entry, repairs: Counter[str]) -> tuple[Event, ...]:
+    events = []
+    for event in entry.events:
+        start, end = sorted((event.start, event.end))
+        repairs["events that end before they start (ends swapped)"] += event.end < event.start
+        repairs["events of no length (given their nearest snippets)"] += start == end
+        repairs["events that start before 0 (moved to 0)"] += start < 0
+        repairs["events that end after their video (cut at its end)"] += end > (entry.duration or end)
+        repairs["empty sentences (not trained on)"] += not event.sentence
+        events.append(Event(max(start, 0.0), max(end, 0.0), event.sentence))
+    ordered = sorted(events, key=lambda event: event.start)
+    repairs["videos with events out of order (sorted by start)"] += ordered != events
+    return tuple(ordered)
+
+
+def _read_entries(path: Path) -> dict[str, _Entry]:
+    text = read_text(path)
+    if path.suffix.lower() in (".csv", ".tsv") or (path.suffix.lower() != ".json" and text.lstrip()[:1] not in "{["):
+        return {name: _Entry(events) for name, events in spreadsheet.read_events(path, text).items()}
+    content = parse_json(path, text)
+    if isinstance(content, dict) and isinstance(content.get("database"), dict):
+        content = content["database"]
+    if not isinstance(content, dict):
+        raise InputError(f"{path} must map each video's id to its timestamps and sentences, or to a paragraph.")
+    if isinstance(content.get("results"), dict) and "sentences" not in content["results"]:
+        raise InputError(f"{path} holds predictions ('results'), where annotations are expected. Swap the files?")
+    return fields.by_video(content, str(path), _entry)
+
+
+def _entry(value: Any, where: str) -> _Entry:
+    if isinstance(value, str):
+        return _Entry([], paragraph=value)
+    if not isinstance(value, dict):
+        raise InputError(f"{where}: expected 'timestamps' and 'sentences', or a paragraph; got {fields.shown(value)}.")
+    if "annotations" in value:
+        items = _list(value, "annotations", where)
+        if not all(isinstance(item, dict) for item in items):
+            raise InputError(f"{where}: each of 'annotations' needs a 'segment' and a 'sentence'.")
+        spans, sentences = [item.get("segment") for item in items], [item.get("sentence") for item in items]
+    else:
+        spans, sentences = _list(value, "timestamps", where), _list(value, "sentences", where)
+    if len(spans) != len(sentences):
+        raise InputError(f"{where}: {len(spans)} timestamps but {len(sentences)} sentences. Give each event both.")
+    events = [
+        Event(*fields.span(span, f"{where}, event {number}"), fields.sentence(text, f"{where}, event {number}"))
+        for number, (span, text) in enumerate(zip(spans, sentences, strict=True), start=1)
+    ]
+    duration = None if value.get("duration") in (None, "") else fields.seconds(value["duration"], f"{where}, duration")
+    if duration is not None and duration <= 0:
+        raise InputError(f"{where}: the duration is {duration:g}. Give the video's length, or leave it out.")
+    subset = value.get("subset")
+    return _Entry(events, duration, None if subset is None else str(subset))
+
+
+def _list(value: dict[str, Any], key: str, where: str) -> list[Any]:
+    if not isinstance(value.get(key), list):
+        raise InputError(f"{where}: '{key}' is missing or is not a list. Its keys are {fields.shown(list(value))}.")
+    return value[key]
+
+
+def _choose_subset(
+    path: Path, entries: dict[str, _Entry], split: str | None, holding: Collection[str]
+) -> dict[str, _Entry]:
+    subsets = {entry.subset for entry in entries.values()}
+    if len(subsets) < 2:
+        return entries
+    if split is not None:
+        chosen = subsets & {split, _SUBSETS.get(split, split)}
+        if not chosen:
+            raise InputError(f"{path} has no subset for the split '{split}', only {sorted(map(str, subsets))}.")
+    elif chosen := {entries[name].subset for name in fields.match_ids(holding, entries).values()}:
+        logger.warning("%s holds several subsets. Scoring against: %s.", path, ", ".join(sorted(map(str, chosen))))
+    return {name: entry for name, entry in entries.items() if entry.subset in (chosen or subsets)}
+
+
+def require_events(path: Path, annotations: Annotations) -> None:
+    if not any(event.sentence for video in annotations.videos.values() for event in video.events):
+        raise InputError(f"{path} has no events. A split's first file needs times and sentences, not paragraphs alone.")

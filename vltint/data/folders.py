@@ -1,0 +1,60 @@
+"""Finding each video's file in a folder."""
+
+import os
+import unicodedata
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from pathlib import Path
+
+from vltint._errors import InputError, a_few
+from vltint.data.fields import match_ids
+
+VIDEO_SUFFIXES = (".mp4", ".mkv", ".webm", ".avi", ".mov", ".m4v")
+
+
+def list_files(folder: Path, suffixes: tuple[str, ...]) -> list[str]:
+    """Relative paths at any depth, through links. Hidden files, such as macOS's `._name`, are left out."""
+    found, visited = [], set()
+    for root, folders, names in os.walk(folder, followlinks=True):
+        visited.add(os.path.realpath(root))
+        folders[:] = sorted(
+            name for name in folders if not name.startswith(".") and os.path.realpath(Path(root, name)) not in visited
+        )
+        prefix = Path(root).relative_to(folder)
+        found += [(prefix / name).as_posix() for name in names if name.lower().endswith(suffixes) and name[0] != "."]
+    return sorted(found)
+
+
+def match_files(ids: Iterable[str], files: Collection[str], suffixes: tuple[str, ...]) -> dict[str, list[str]]:
+    """The files that could be each id's. An id may give the extension or the subfolder, and may lack or add `v_`."""
+    by_name = defaultdict(list)
+    for file in files:
+        path = unicodedata.normalize("NFC", file)
+        bare = path[: -next(len(suffix) for suffix in suffixes if path.lower().endswith(suffix))]
+        for name in {path, bare, path.rpartition("/")[2], bare.rpartition("/")[2]}:
+            by_name[name].append(file)
+    return {name: by_name[spelling] for name, spelling in match_ids(ids, by_name).items()}
+
+
+def require_folder(folder: Path) -> None:
+    if not folder.is_dir():
+        raise InputError(
+            f"There is no folder at {folder.absolute()}. Correct its path or, if the workflow downloads it, "
+            "build the target 'sources'."
+        )
+
+
+def require_coverage(split: str, total: int, lacking: Mapping[str, str], at_least: float, expected: str) -> None:
+    """Stops if too many of a split's videos are `lacking`, which maps their ids to the reasons."""
+    found = total - len(lacking)
+    if not found or found < at_least * total:
+        examples = a_few([f"{name} ({reason})" for name, reason in lacking.items()])
+        raise InputError(
+            f"Only {found} of the {total} videos of '{split}' can be used. Expected {expected}. Lacking: {examples}. "
+            "Correct the path, or go on with fewer: lower min_coverage in params.yaml, or init's --min-coverage."
+        )
+
+
+def expected_path(folder: Path, suffixes: tuple[str, ...]) -> str:
+    others = f" (or {', '.join(suffixes[1:])})" if len(suffixes) > 1 else ""
+    return f"{folder.absolute()}/<id>{suffixes[0]}{others}, at any depth"

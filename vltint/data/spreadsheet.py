@@ -1,0 +1,97 @@
+"""Events from a CSV or TSV file, as a spreadsheet saves it."""
+
+import csv
+import io
+import logging
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from vltint._errors import InputError
+from vltint.data import fields
+from vltint.data.events import Event
+
+logger = logging.getLogger(__name__)
+
+_HEADINGS = {
+    "video": {"video", "videoid", "videoname", "videofile", "file", "filename", "clip"},
+    "start": {"start", "starttime", "begin", "from"},
+    "end": {"end", "endtime", "stop", "to"},
+    "sentence": {"sentence", "caption", "text", "description"},
+}
+_DELIMITERS = ",;\t|"
+_LINES_ABOVE_HEADER = 30
+_TIME = re.compile(r"\s*[\d:.,]+\s*")
+
+
+def read_events(path: Path, text: str) -> dict[str, list[Event]]:
+    delimiter, columns, header_line, width = _find_layout(path, text)
+    events: dict[str, list[Event]] = {}
+    times: list[tuple[str, str]] = []
+    for line, cells in _rows(path, text, delimiter):
+        if line <= header_line or not any(cell.strip() for cell in cells) or _columns(cells) == columns:
+            continue
+        where = f"{path}, line {line}"
+        if any(cell.strip() for cell in cells[width:]):
+            raise InputError(f"{where}: more cells than columns. Put text that holds {delimiter!r} in quotes.")
+        if len(cells) <= max(columns.values()):
+            raise InputError(f"{where}: a video, a start, an end and a sentence are needed. Complete or delete it.")
+        video, start, end, sentence = (cells[columns[name]] for name in _HEADINGS)
+        if video.strip(" :").lower() in ("total", "totals", "sum") and not sentence.strip():
+            logger.warning("%s is a row of totals, and is left out.", where)
+            continue
+        times += [(where, start.strip()), (where, end.strip())]
+        event = Event(fields.seconds(start, where), fields.seconds(end, where), fields.sentence(sentence, where))
+        events.setdefault(fields.video_id(video, where), []).append(event)
+    _refuse_ambiguous_marks(times)
+    return events
+
+
+def _rows(path: Path, text: str, delimiter: str, strict: bool = True) -> Iterator[tuple[int, list[str]]]:
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=strict)
+    line = 1
+    try:
+        for cells in reader:
+            yield line, cells
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(f"{path}, line {line}: {error}. Check the quotes in this row.") from error
+
+
+def _columns(cells: list[str]) -> dict[str, int] | None:
+    # A unit of seconds may follow a heading. Any other unit leaves the heading unknown, so it is not misread.
+    names = [re.sub(r"[\s_(\[]+(s|secs?|seconds)[)\]]?\s*$", "", cell.lower()) for cell in cells]
+    names = [re.sub(r"[^a-z]", "", name) for name in names]
+    found = {key: [i for i, name in enumerate(names) if name in known] for key, known in _HEADINGS.items()}
+    found["video"] = found["video"] or [i for i, name in enumerate(names) if name == "id"]
+    return {key: places[0] for key, places in found.items()} if all(len(p) == 1 for p in found.values()) else None
+
+
+def _find_layout(path: Path, text: str) -> tuple[str, dict[str, int], int, int]:
+    """The delimiter, each field's column, the header's line (0 without one) and the number of columns."""
+    top = "\n".join(text.split("\n", _LINES_ABOVE_HEADER)[:_LINES_ABOVE_HEADER])
+    readings = {delimiter: list(_rows(path, top, delimiter, strict=False)) for delimiter in _DELIMITERS}
+    for delimiter, rows in readings.items():
+        for line, cells in rows:
+            if columns := _columns(cells):
+                return delimiter, columns, line, len(cells)
+    for delimiter, rows in readings.items():
+        first = next((cells for _, cells in rows if any(cells)), [])
+        if len(first) == 4 and _TIME.fullmatch(first[1]) and _TIME.fullmatch(first[2]):
+            return delimiter, {name: index for index, name in enumerate(_HEADINGS)}, 0, 4
+    raise InputError(
+        f"{path} is neither JSON nor a table with one column each of video, start, end and sentence. "
+        "Add a header row with these names, and give times in seconds."
+    )
+
+
+def _refuse_ambiguous_marks(times: list[tuple[str, str]]) -> None:
+    """1,234 is a thousand and more where the other times have decimal points, and the reverse."""
+    for mark, other in (",.", ".,"):
+        if any(re.fullmatch(rf"\d+[{other}](\d\d?|\d{{4,}})", time) for _, time in times):
+            for where, time in times:
+                if re.fullmatch(rf"[1-9]\d{{0,2}}[{mark}]\d{{3}}", time):
+                    raise InputError(
+                        f"{where}: in '{time}', '{mark}' could mark thousands or decimals. "
+                        "Write times with one decimal mark and no thousands mark."
+                    )

@@ -1,0 +1,85 @@
+"""The feature store: one safetensors file per video."""
+
+import os
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from vltint import _fingerprints
+from vltint._errors import InputError
+from vltint._files import read_arrays, write_arrays
+from vltint._layout import file_name
+from vltint.config.base import Part
+
+
+@dataclass(frozen=True)
+class Features:
+    """One video of T snippets.
+
+    Arrays: `environment` (T, width); `agents` (A, width), `agent_counts` (T,) and `boxes` (A, 4), in
+    fractions of the frame; `words` (T, width), frame embeddings from which scene words are picked later.
+    Labels: `words` and `detector_words`, a list per snippet, best first.
+    """
+
+    duration: float
+    arrays: dict[str, np.ndarray]
+    labels: dict[str, list[list[str]]] = field(default_factory=dict)
+
+    @property
+    def snippets(self) -> int:
+        return len(self.arrays["environment"])
+
+    def has(self, part: Part) -> bool:
+        return part in self.arrays or part in self.labels
+
+    def fingerprint(self, part: Part) -> str:
+        names = [name for name in self.arrays if name == part or (part, name) == ("agents", "agent_counts")]
+        content = {name: _fingerprints.of_bytes(self.arrays[name].tobytes()) for name in names}
+        return _fingerprints.of_value([self.duration, content, self.labels.get(part)])
+
+
+@dataclass(frozen=True)
+class Origin:
+    """What a feature file was made from, and by what."""
+
+    extractor: dict[str, Any]
+    source: str
+    code: str
+
+
+def feature_path(folder: Path, video: str) -> Path:
+    return folder / f"{file_name(video)}.safetensors"
+
+
+def write_features(path: Path, features: Features, origin: Origin) -> None:
+    fields = {
+        "duration": features.duration,
+        "labels": features.labels,
+        "checksum": _checksum(features.arrays),
+    }
+    write_arrays(path, "features", features.arrays, fields | asdict(origin))
+
+
+def _checksum(arrays: dict[str, np.ndarray]) -> str:
+    return _fingerprints.of_value({name: _fingerprints.of_bytes(array.tobytes()) for name, array in arrays.items()})
+
+
+def read_features(path: Path, extractor: dict[str, Any] | None = None, verify: bool = False) -> tuple[Features, Origin]:
+    """Refuses the file unless `extractor`, if given, made it."""
+    arrays, fields = read_arrays(path, "features")
+    if verify and _checksum(arrays) != fields["checksum"]:
+        raise InputError(f"{path} is damaged: its checksum differs.")
+    origin = Origin(fields["extractor"], fields["source"], fields["code"])
+    if extractor is not None and origin.extractor != extractor:
+        raise InputError(
+            f"{path} was made by the extractors {origin.extractor}, but {extractor} are needed. "
+            "Delete it and run the workflow again."
+        )
+    return Features(fields["duration"], arrays, fields["labels"]), origin
+
+
+def load_features(path: str | os.PathLike[str]) -> Features:
+    """One video's stored features. Raises InputError if the file is missing, damaged or of a later format."""
+    return read_features(Path(path), verify=True)[0]

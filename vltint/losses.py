@@ -1,0 +1,100 @@
+"""The training objective: the caption loss plus the visual-linguistic contrastive loss."""
+
+import math
+
+import torch
+import torch.distributed as dist
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from vltint.config.training import LossSettings
+from vltint.data.batch import Batch
+from vltint.data.vocabulary import PAD
+from vltint.models.vltint import VLTinT
+
+__all__ = ["Objective", "caption_losses"]
+
+
+class Objective(nn.Module):
+    """Wraps a model with the parameters that only training needs.
+
+    `sentence_width` is that of the examples' `sentence_vectors`, which only the contrastive term reads.
+    """
+
+    def __init__(self, model: VLTinT, settings: LossSettings, sentence_width: int) -> None:
+        super().__init__()
+        self.model, self.settings = model, settings
+        if settings.contrastive_weight:
+            self.event_projection = nn.Linear(model.settings.width, sentence_width, bias=False)
+            self.log_scale = nn.Parameter(torch.tensor(math.log(1 / 0.07)))
+            nn.init.normal_(self.event_projection.weight, std=0.02)
+
+    def forward(self, batch: Batch, counts: bool = True) -> dict[str, Tensor]:
+        """Scalars: `loss`, which is the total, `caption_loss` and, if it has weight, `contrastive_loss`.
+
+        Under DDP, their mean over ranks is the loss of the global batch.
+        A rank with no video of its own passes another's, with `counts` false.
+        """
+        assert batch.text_tokens is not None
+        outputs = self.model(batch)
+        per_token = caption_losses(outputs.logits.float(), batch.text_tokens[:, 1:], self.settings)
+        losses = {"caption_loss": _global_mean(per_token if counts else per_token[:0])}
+        total = losses["caption_loss"]
+        if self.settings.contrastive_weight:
+            events = slice(None if counts else 0)
+            losses["contrastive_loss"] = _global_mean(self._contrastive_losses(outputs.events, batch, events))
+            total = total + self.settings.contrastive_weight * losses["contrastive_loss"]
+        return {"loss": total, **losses}
+
+    def _contrastive_losses(self, embeddings: Tensor, batch: Batch, events: slice) -> Tensor:
+        assert batch.sentence_ids is not None and batch.sentence_vectors is not None
+        own_ids = batch.sentence_ids[events]
+        # The sentence vectors are constants, so gathering them needs no gradient across ranks.
+        ids, offset = _gather(own_ids)
+        sentences, _ = _gather(batch.sentence_vectors[events])
+        with torch.autocast(embeddings.device.type, enabled=False):
+            projected = F.normalize(self.event_projection(embeddings[events].float()), dim=-1)
+            logits = self.log_scale.exp() * projected @ F.normalize(sentences, dim=-1).T
+        targets = offset + torch.arange(len(own_ids), device=ids.device)
+        twins = (own_ids[:, None] == ids) & (targets[:, None] != torch.arange(len(ids), device=ids.device))
+        return F.cross_entropy(logits.masked_fill(twins, -torch.inf), targets, reduction="none")
+
+
+def caption_losses(logits: Tensor, targets: Tensor, settings: LossSettings) -> Tensor:
+    """Logits (R, V) of the real targets among (N, L) -> (R,) smoothed cross-entropy plus repetition penalty."""
+    event, slot = (targets != PAD).nonzero(as_tuple=True)
+    wanted = targets[event, slot]
+    log_probabilities = logits.log_softmax(1)
+    losses = F.nll_loss(log_probabilities, wanted, reduction="none").lerp(
+        -log_probabilities.mean(1), settings.label_smoothing
+    )
+    if not settings.repetition_weight:
+        return losses
+    slots = torch.arange(targets.shape[1], device=targets.device)
+    seen_before = ((targets[:, :, None] == targets[:, None, :]) & (slots < slots[:, None])).any(-1)
+    sentences = targets[event]
+    earlier = (slots < slot[:, None]) & ~seen_before[event] & (sentences != wanted[:, None])
+    penalties = -(1 - log_probabilities.gather(1, sentences).exp()).clamp(min=1e-5).log()
+    return losses + settings.repetition_weight * (penalties * earlier).sum(1)
+
+
+def _global_mean(losses: Tensor) -> Tensor:
+    if not dist.is_initialized():
+        return losses.mean()
+    count = torch.tensor(len(losses), device=losses.device)
+    dist.all_reduce(count)
+    return losses.sum() * dist.get_world_size() / count
+
+
+def _gather(rows: Tensor) -> tuple[Tensor, int]:
+    """Every rank's rows, and where this rank's begin."""
+    if not dist.is_initialized():
+        return rows, 0
+    sizes = torch.zeros(dist.get_world_size(), dtype=torch.long, device=rows.device)
+    sizes[dist.get_rank()] = len(rows)
+    dist.all_reduce(sizes)
+    offset = int(sizes[: dist.get_rank()].sum())
+    gathered = rows.new_zeros(int(sizes.sum()), *rows.shape[1:])
+    gathered[offset : offset + len(rows)] = rows
+    dist.all_reduce(gathered)
+    return gathered, offset

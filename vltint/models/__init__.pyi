@@ -1,0 +1,17 @@
+from .decoders.tint import TinTDecoder
+from .encoder import VLEncoder
+from .ham import Fuse, HybridAttention
+from .saved import SavedModel, load_model
+from .vltint import Outputs, Sizes, VLTinT
+
+__all__ = [
+    "Fuse",
+    "HybridAttention",
+    "Outputs",
+    "SavedModel",
+    "Sizes",
+    "TinTDecoder",
+    "VLEncoder",
+    "VLTinT",
+    "load_model",
+]

@@ -1,0 +1,1 @@
+"""Decoders: how the sentences of one video come to know of each other."""

@@ -1,0 +1,85 @@
+"""A saved model: a folder with its weights as safetensors and everything else as JSON."""
+
+import os
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from vltint import _fingerprints
+from vltint._errors import InputError
+from vltint._files import read_arrays, read_record, write_arrays, write_record
+from vltint._layout import MODEL_CARD, MODEL_WEIGHTS
+from vltint.config.base import validated
+from vltint.config.model import ModelSettings
+from vltint.data.vocabulary import Vocabulary
+from vltint.features.text_store import Lexicon
+from vltint.models.vltint import Sizes, VLTinT
+
+
+@dataclass(frozen=True)
+class SavedModel:
+    """A trained model, with its vocabulary and a record of how it was made."""
+
+    model: VLTinT
+    lexicon: Lexicon
+    extractors: dict[str, Any] | None  # their settings; None if its features were imported
+    features: dict[str, Any]  # the identity of whatever made them
+    training: dict[str, Any]  # the settings it was trained with, for the record
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        return self.lexicon.vocabulary
+
+
+def default_device() -> torch.device:
+    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+def save_model(folder: Path, saved: SavedModel) -> None:
+    arrays = {name: tensor.cpu().numpy() for name, tensor in saved.model.state_dict().items()}
+    arrays |= {"scene_ids": saved.lexicon.scene_ids, "scene_vectors": saved.lexicon.scene_vectors}
+    write_arrays(folder / MODEL_WEIGHTS, "model", arrays, {})
+    card = {
+        "weights_sha256": _fingerprints.sha256(folder / MODEL_WEIGHTS),
+        "settings": saved.model.settings.model_dump(mode="json"),
+        "sizes": asdict(saved.model.sizes),
+        "extractors": saved.extractors,
+        "features": saved.features,
+        "training": saved.training,
+        "vocabulary": asdict(saved.lexicon.vocabulary),
+    }
+    write_record(folder / MODEL_CARD, "model", card)
+
+
+def load_model(folder: str | os.PathLike[str], device: torch.device | str = "cpu") -> SavedModel:
+    """Reads a folder with model.json and model.safetensors. The model comes in eval mode, on `device`.
+
+    Raises InputError if the files are missing, damaged or of a later format, or their decoder cannot be imported.
+    """
+    folder = Path(folder)
+    path = folder / MODEL_CARD
+    if not path.is_file():
+        raise InputError(
+            f"{folder} has no {MODEL_CARD}. Name a folder such as results/STUDY/models/DATA/VARIANT/seed0."
+        )
+    card = read_record(path, "model")
+    arrays, _ = read_arrays(folder / MODEL_WEIGHTS, "model")
+    if _fingerprints.sha256(folder / MODEL_WEIGHTS) != card.get("weights_sha256"):
+        raise InputError(
+            f"{folder / MODEL_WEIGHTS} is damaged or is another model's: its checksum differs. Restore it."
+        )
+    try:
+        vocabulary = Vocabulary(tuple(card["vocabulary"]["words"]), tuple(card["vocabulary"]["labels"]))
+        lexicon = Lexicon(vocabulary, arrays.pop("scene_ids"), arrays.pop("scene_vectors"))
+        sizes = Sizes(**card["sizes"])
+        if (sizes.input_tokens, sizes.output_tokens) != (len(vocabulary.tokens), vocabulary.output_size):
+            raise ValueError("the vocabulary has another size than the weights")
+        model = VLTinT(validated(ModelSettings, card["settings"], str(path)), sizes)
+        model.load_state_dict({name: torch.from_numpy(array) for name, array in arrays.items()})
+        extractors = card["extractors"] and dict(card["extractors"])
+        features, training = card["features"], card["training"]
+    except (KeyError, TypeError, ValueError, RuntimeError) as error:
+        raise InputError(f"{path} is damaged, or does not fit its weights ({str(error)[:200]}). Restore it.") from error
+    return SavedModel(model.eval().to(device), lexicon, extractors, features, training)

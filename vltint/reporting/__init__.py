@@ -1,0 +1,5 @@
+"""Tables, the HTML report and the MLflow mirror."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

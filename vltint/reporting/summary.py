@@ -1,0 +1,44 @@
+"""The few figures that stand for a study: in DVC's tables, and at the end of a run."""
+
+import json
+from typing import Any
+
+from tabulate import tabulate
+
+from vltint._layout import ResultPaths
+from vltint.config.study import Study
+from vltint.metrics.protocols import DEFAULT_PROTOCOL
+from vltint.reporting.catalogue import table_rows
+
+_HEADLINE = ("B@4", "M", "C")
+
+
+def headline_metrics(study: Study, summary: dict[str, Any]) -> dict[str, Any]:
+    """The lead variant's, as {split: {metric: mean}}. With several data sets, each has such an entry."""
+    metrics = {
+        name: {
+            split: {m: round(mean, 2) for m in _HEADLINE if (mean := rows[study.lead][DEFAULT_PROTOCOL][m]) is not None}
+            for split, rows in splits.items()
+        }
+        for name, splits in summary.items()
+    }
+    return metrics if len(metrics) > 1 else next(iter(metrics.values()))
+
+
+def main_scores(study: Study) -> str:
+    """Each data set's main table for its last split, as plain text."""
+    summary, blocks = json.loads(ResultPaths(study.name).summary.read_bytes()), []
+    for name, dataset in study.datasets.items():
+        split = dataset.evaluated[-1]
+        rows = summary[name][split]
+        shown = [
+            {"": row, **rows[row][DEFAULT_PROTOCOL]} for row in table_rows(study, name, split, "main") if row in rows
+        ]
+        notes = [
+            f"{dataset.title or name}, {split}: {DEFAULT_PROTOCOL} protocol",
+            f"mean of {len(study.seeds)} seeds" if len(study.seeds) > 1 else "one seed",
+            *(["synthetic data"] if dataset.synthetic else []),
+            *(["the split that picked the epoch"] if split == dataset.validation else []),
+        ]
+        blocks.append(f"{', '.join(notes)}\n{tabulate(shown, 'keys', floatfmt='.2f', missingval='n/a')}")
+    return "\n\n".join(blocks)

@@ -1,0 +1,81 @@
+"""One training step: AdamW on the paper's schedule, and the running average of the weights."""
+
+import copy
+from typing import Any
+
+import torch
+import torch.distributed as dist
+from torch import nn
+from torch.nn.parallel import DistributedDataParallel
+
+from vltint._errors import JobError
+from vltint.config.training import TrainingSettings
+from vltint.data.batch import Batch
+from vltint.losses import Objective
+
+
+class Optimiser:
+    """Trains `objective` in place over `total_steps` steps. `average` is the model to evaluate and save."""
+
+    def __init__(self, objective: Objective, settings: TrainingSettings, total_steps: int) -> None:
+        self.objective, self.settings, self.total_steps = objective, settings, total_steps
+        self.steps = 0
+        self.average = copy.deepcopy(objective.model).eval().requires_grad_(False)
+        parameters = list(objective.parameters())
+        self.on_gpu = parameters[0].is_cuda
+        groups: list[dict[str, Any]] = [
+            {"params": [p for p in parameters if p.ndim > 1], "weight_decay": settings.weight_decay},
+            {"params": [p for p in parameters if p.ndim <= 1], "weight_decay": 0.0},  # biases and norms
+        ]
+        self.adam = torch.optim.AdamW(groups, eps=1e-6, fused=True)
+        self._losses: nn.Module = objective
+        if dist.is_initialized():
+            # A batch with no agents, or with single events, leaves some modules unused.
+            self._losses = DistributedDataParallel(objective, find_unused_parameters=True)
+
+    @property
+    def learning_rate(self) -> float:
+        """Up over the warm-up, then down to zero. The middle of each step counts, so none is wasted at zero."""
+        progress, warmup = (self.steps + 0.5) / self.total_steps, self.settings.warmup
+        return self.settings.learning_rate * (progress / warmup if progress < warmup else (1 - progress) / (1 - warmup))
+
+    def step(self, batch: Batch, counts: bool = True) -> dict[str, float]:
+        """One update. Returns the losses, and raises JobError if they or their gradient are not finite."""
+        self._losses.train()
+        with torch.autocast("cuda", torch.bfloat16, enabled=self.on_gpu and self.settings.bf16 and _has_bf16()):
+            losses = self._losses(batch, counts)
+        self.adam.zero_grad()
+        losses["loss"].backward()
+        norm = nn.utils.clip_grad_norm_(self.objective.parameters(), self.settings.clip_norm, foreach=True)
+        values = torch.stack([*losses.values(), norm]).detach()
+        if dist.is_initialized():
+            dist.all_reduce(values)
+            values /= dist.get_world_size()
+        if not values.isfinite().all():
+            raise JobError(
+                f"The loss or its gradient became NaN or infinite at step {self.steps + 1}. "
+                "Lower training.learning_rate, or on a GPU set training.bf16 to false."
+            )
+        for group in self.adam.param_groups:
+            group["lr"] = self.learning_rate
+        self.adam.step()
+        self.steps += 1
+        decay = min(self.settings.average_decay, (1 + self.steps) / (10 + self.steps))
+        with torch.no_grad():
+            torch._foreach_lerp_(list(self.average.parameters()), list(self.objective.model.parameters()), 1 - decay)
+            for averaged, buffer in zip(self.average.buffers(), self.objective.model.buffers(), strict=True):
+                averaged.copy_(buffer)
+        return dict(zip(losses, values.tolist(), strict=False))
+
+    def state_dict(self) -> dict[str, Any]:
+        parts = {name: getattr(self, name).state_dict() for name in ("objective", "average", "adam")}
+        return {**parts, "steps": self.steps}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        for name in ("objective", "average", "adam"):
+            getattr(self, name).load_state_dict(state[name])
+        self.steps = state["steps"]
+
+
+def _has_bf16() -> bool:
+    return torch.cuda.is_bf16_supported(including_emulation=False)

@@ -1,0 +1,144 @@
+"""The epochs of one training: validation, early stopping and resumption."""
+
+import logging
+import math
+import pickle
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass, field
+from pathlib import Path
+
+import numpy as np
+import torch
+import torch.distributed as dist
+from torch import Tensor
+from tqdm import tqdm
+
+from vltint._errors import InputError
+from vltint._files import FORMATS, atomic, check_format
+from vltint._progress import bar
+from vltint.config.training import TrainingSettings
+from vltint.features.loading import Examples, batches
+from vltint.losses import Objective
+from vltint.models.vltint import VLTinT
+from vltint.training.optimiser import Optimiser
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass
+class Progress:
+    """How a training went. Load `best_weights` into the model to use it."""
+
+    history: list[dict[str, float]] = field(default_factory=list)  # a row per epoch
+    best_epoch: int = 0
+    best_weights: dict[str, Tensor] = field(default_factory=dict)
+    training_seconds: float = 0.0
+    waiting_seconds: float = 0.0  # the part of it spent waiting for a batch
+
+    @property
+    def epochs_without_gain(self) -> int:
+        scores = [row["val_CIDEr"] for row in self.history]
+        return len(scores) - 1 - scores.index(max(scores)) if scores else 0
+
+
+@dataclass(frozen=True)
+class Trainer:
+    """Trains `objective` on `videos`, examples with sentences, and keeps the epoch that `validate` scores highest.
+
+    With a `checkpoint` file, each epoch is saved there and a later run resumes from it.
+    `report` is given the history after each epoch.
+    """
+
+    objective: Objective
+    settings: TrainingSettings
+    videos: Examples
+    _: KW_ONLY
+    validate: Callable[[VLTinT], float]
+    seed: int = 0
+    checkpoint: Path | None = None
+    report: Callable[[list[dict[str, float]]], object] | None = None
+    name: str = "train"  # for messages
+
+    def run(self) -> Progress:
+        """Under DDP every rank calls this, and rank 0 validates, saves and reports."""
+        steps_per_epoch = math.ceil(len(self.videos) / self.settings.batch_size)
+        optimiser = Optimiser(self.objective, self.settings, self.settings.epochs * steps_per_epoch)
+        progress = (
+            self._resume(optimiser, self.checkpoint) if self.checkpoint and self.checkpoint.exists() else Progress()
+        )
+        done = len(progress.history) * steps_per_epoch
+        with bar(None, self.name, "batch", initial=done, total=optimiser.total_steps) as steps:
+            self._train(optimiser, progress, steps)
+        return progress
+
+    def _train(self, optimiser: Optimiser, progress: Progress, steps: tqdm) -> None:
+        while len(progress.history) < self.settings.epochs and progress.epochs_without_gain < self.settings.patience:
+            epoch, rate = len(progress.history) + 1, optimiser.learning_rate
+            losses = self._train_epoch(optimiser, epoch, progress, steps)
+            score = [self.validate(optimiser.average) if _rank() == 0 else 0.0]
+            if dist.is_initialized():
+                dist.broadcast_object_list(score)
+            if all(score[0] >= row["val_CIDEr"] for row in progress.history):
+                progress.best_epoch = epoch
+                progress.best_weights = {k: v.to("cpu", copy=True) for k, v in optimiser.average.state_dict().items()}
+            progress.history.append({"epoch": epoch, **losses, "learning_rate": rate, "val_CIDEr": score[0]})
+            if _rank() == 0:
+                if self.checkpoint:
+                    self._save(optimiser, progress, self.checkpoint)
+                steps.set_postfix_str(f"epoch {epoch}: CIDEr {score[0]:.1f}", refresh=False)
+                logger.info(
+                    "%s: epoch %d, loss %.3f, validation CIDEr %.2f",
+                    self.name,
+                    epoch,
+                    losses["loss"],
+                    score[0],
+                )
+                if self.report:
+                    self.report(progress.history)
+
+    def _train_epoch(self, optimiser: Optimiser, epoch: int, progress: Progress, steps: tqdm) -> dict[str, float]:
+        # All random state follows from the seed and the epoch, so a resumed epoch repeats exactly.
+        order = np.random.default_rng([self.seed, epoch]).permutation(len(self.videos)).tolist()
+        torch.manual_seed(int(np.random.SeedSequence([self.seed, epoch, _rank() + 1]).generate_state(1)[0]))
+        size, ranks = self.settings.batch_size, dist.get_world_size() if dist.is_initialized() else 1
+        groups = [order[start : start + size] for start in range(0, len(order), size)]
+        shares = [group[_rank() :: ranks] for group in groups]
+        device = next(self.objective.parameters()).device
+        loaded = batches(self.videos, [share or group[:1] for share, group in zip(shares, groups, strict=True)], device)
+
+        means: dict[str, float] = defaultdict(float)
+        started = idle_since = time.perf_counter()
+        for share, batch in zip(shares, loaded, strict=True):
+            progress.waiting_seconds += time.perf_counter() - idle_since
+            for name, value in optimiser.step(batch, counts=bool(share)).items():
+                means[name] += value / len(groups)
+            steps.update()
+            idle_since = time.perf_counter()
+        progress.training_seconds += idle_since - started
+        return means
+
+    def _save(self, optimiser: Optimiser, progress: Progress, checkpoint: Path) -> None:
+        state = {
+            "format": FORMATS["checkpoint"],
+            "optimiser": optimiser.state_dict(),
+            "progress": vars(progress),
+        }
+        with atomic(checkpoint) as partial, partial.open("wb") as file:
+            torch.save(state, file)
+
+    def _resume(self, optimiser: Optimiser, checkpoint: Path) -> Progress:
+        try:
+            state = torch.load(checkpoint, "cpu", weights_only=True)
+        except (RuntimeError, EOFError, OSError, pickle.UnpicklingError) as error:
+            raise InputError(f"The checkpoint {checkpoint} is damaged. Delete it to train from the start.") from error
+        check_format(checkpoint, "checkpoint", state)
+        optimiser.load_state_dict(state["optimiser"])
+        progress = Progress(**state["progress"])
+        logger.info("%s: resuming after epoch %d", self.name, len(progress.history))
+        return progress
+
+
+def _rank() -> int:
+    return dist.get_rank() if dist.is_initialized() else 0

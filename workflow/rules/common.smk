@@ -1,0 +1,70 @@
+# The settings, the folders, and what the rules of several stages share.
+import re
+
+from vltint._layout import file_name
+from vltint._workflow import launch, locations, rule_names
+from vltint._workflow.code import code_param
+from vltint._workflow.devices import gpus_wanted, resources_of, visible_gpus
+from vltint._workflow.params import contents, indexed, named
+from vltint.config.decoders import decoder_class_name
+from vltint.config.study import SWAPPED
+
+STUDY = launch.prepare(workflow, config)
+DATASETS = STUDY.datasets
+JOB = launch.job_command()  # runs a module of vltint/_workflow/steps/
+
+RAW = "raw/{dataset}"
+DATA = f"data/{STUDY.name}/{{dataset}}"
+RESULTS = f"results/{STUDY.name}"
+MODEL = RESULTS + "/models/{dataset}/{variant}/seed{seed}"
+EVALUATION = RESULTS + "/evaluations/{dataset}/{row}/seed{seed}"
+LOGS = f"logs/{STUDY.name}"
+
+
+def one_of(names):
+    """A wildcard's constraint. Each rule has its own, since a global one would bind the user's rules too."""
+    return "|".join(re.escape(str(name)) for name in names) or "(?!)"
+
+
+def for_dataset(step, name):
+    """The name of a rule that is defined once per data set, because its outputs depend on the splits."""
+    return rule_names.rule_name(step, STUDY, name)
+
+
+def per_split(pattern, splits):
+    return expand(pattern, split=splits, allow_missing=True)
+
+
+def dataset_of(wildcards):
+    return DATASETS[wildcards.dataset]
+
+
+def code_of(step, loaded=lambda wildcards: []):
+    return lambda wildcards: code_param(step, *loaded(wildcards))
+
+
+def decoder_of(variant):
+    return [decoder_class_name(STUDY.variants[variant].model.decoder)]
+
+
+def from_index(wildcards, *entries):
+    return indexed(Path(DATA.format(dataset=wildcards.dataset), "index.json"), *entries)
+
+
+def features_read(wildcards, variant, splits):
+    """Only the streams that the variant reads, so that extracting another one retrains nothing."""
+    parts = STUDY.variants[variant].model.parts
+    return from_index(wildcards, *(("fingerprints", split, part) for split in splits for part in parts))
+
+
+def threads_for(step):
+    return resources_of(STUDY, step).threads
+
+
+def resources_for(step):
+    def gpus(wildcards):
+        has_gpus = launch.on_cluster(workflow) or visible_gpus()
+        return (gpus_wanted(STUDY, step, dict(wildcards.items())) if has_gpus else 0) or None
+
+    asked = resources_of(STUDY, step)
+    return {"mem_mb": asked.mem_mb, "runtime": asked.runtime, "gpu": gpus}

@@ -1,0 +1,36 @@
+# The study's rules and targets. docs/workflow.md explains when a job runs again.
+include: "rules/common.smk"
+include: "rules/data.smk"
+include: "rules/features.smk"
+include: "rules/train.smk"
+include: "rules/evaluate.smk"
+include: "rules/report.smk"
+
+
+rule sources:
+    """The downloaded or drawn annotations and videos."""
+    input:
+        [raw_annotations(name) + raw_videos(name) for name in DATASETS],
+
+
+rule features:
+    """Everything that is read from the videos and the captions."""
+    input:
+        expand(DATA + "/{file}", dataset=DATASETS, file=["index.json", "text.safetensors", "frames.json"]),
+
+
+rule models:
+    """Every variant, trained with every seed."""
+    input:
+        expand(rules.train.output, dataset=DATASETS, variant=STUDY.variants, seed=STUDY.seeds),
+
+
+rule study:
+    """The models, the tables, the report and the MLflow runs."""
+    input:
+        rules.features.input,
+        rules.models.input,
+        rules.gather_tables.output,
+        rules.summary.output,
+        rules.html_report.output,
+        rules.track.output,
