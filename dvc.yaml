@@ -6,14 +6,13 @@ stages:
     params:
       - params.yaml:
     outs:
-      - .vltint/linked:
+      - .vltint/own/features/streams.txt:
           cache: false
 
   features:
     cmd: PATH="$PATH:.venv/bin" vltint run . features
     params: [study, datasets, extractors]
     deps:
-      - .vltint/linked
       - .vltint/code/features
       - .vltint/own/features
       - .vltint/own/videos

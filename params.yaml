@@ -2,16 +2,16 @@
 # docs/settings.md lists them all.
 format: 1
 study: sample
+training:
+  learning_rate:
+  batch_size:
+  epochs:
 datasets:
 extractors:
 variants:
 seeds:
 model:
 loss:
-training:
-  learning_rate:
-  batch_size:
-  epochs:
 decoding:
 variant_settings:
 systems:

@@ -10,15 +10,14 @@ from torch import Tensor
 from torch.utils.flop_counter import FlopCounterMode
 from workload import FEATURE_WIDTH, TEXT_WIDTH
 
-from vltint.data.batch import ABSENT, Example, collate
-from vltint.config.decoding import DecodingSettings
-from vltint.config.training import LossSettings
 from vltint.config.model import ModelSettings
-from vltint.search import generate
+from vltint.config.training import LossSettings
+from vltint.data.batch import ABSENT, Example, collate
+from vltint.data.vocabulary import EOS
+from vltint.losses import Objective
 from vltint.models.ham import HybridAttention
 from vltint.models.vltint import Sizes, VLTinT
-from vltint.losses import Objective
-from vltint.data.vocabulary import EOS
+from vltint.search import generate
 
 VARIANTS = {
     "vltint": (ModelSettings(), LossSettings()),

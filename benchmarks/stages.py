@@ -18,32 +18,27 @@ from ours import Ours
 from random_weights import write_random_weights
 from workload import FEATURE_WIDTH, MAX_EVENTS, SNIPPETS, TEXT_WIDTH, Workload
 
-from vltint.config.features import ExtractorSettings
-from vltint.config.training import LossSettings
-from vltint.config.model import ModelSettings
+from vltint._layout import DataPaths
 from vltint.config.base import Part
-from vltint.config.training import TrainingSettings
+from vltint.config.features import ExtractorSettings
+from vltint.config.model import ModelSettings
+from vltint.config.training import LossSettings, TrainingSettings
+from vltint.data.events import Event, Video
 from vltint.data.splits import References
-from vltint.metrics.cider import cider_per_video
-from vltint.metrics.meteor import Meteor
-from vltint.metrics.scores import measure
-from vltint.metrics.protocols import prepared
+from vltint.data.video import VideoFile, picture
+from vltint.features.loading import TrainingSet, VideoSet, batches
 from vltint.features.paper import PaperExtractors
 from vltint.features.pixels import PixelsExtractors
+from vltint.features.store import Features, Origin, feature_path, read_features, write_features
 from vltint.features.text import build_text
-from vltint.data.video import VideoFile, picture
-from vltint._layout import DataPaths
-from vltint.features.loading import TrainingSet, VideoSet, batches
-from vltint.models.vltint import Sizes, VLTinT
-from vltint.data.events import Event, Video
-from vltint.features.store import Features
-from vltint.features.store import Origin
 from vltint.features.text_store import TextStore
-from vltint.features.store import feature_path
-from vltint.features.store import read_features
-from vltint.features.store import write_features
-from vltint.training.trainer import Trainer
 from vltint.losses import Objective
+from vltint.metrics.cider import cider_per_video
+from vltint.metrics.meteor import Meteor
+from vltint.metrics.protocols import prepared
+from vltint.metrics.scores import measure
+from vltint.models.vltint import Sizes, VLTinT
+from vltint.training.trainer import Trainer
 
 DATA = DataPaths("benchmark", "videos")
 PARTS: list[Part] = ["environment", "agents", "words", "detector_words"]

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
-from vltint.data.batch import Example
 from vltint.data.annotations import read_annotations
+from vltint.data.batch import Example
 from vltint.data.events import Video, snippets_of
 from vltint.data.vocabulary import SPECIAL_TOKENS, frequent_words, tokenize
 

@@ -6,9 +6,8 @@ import sys
 from pathlib import Path
 
 import pytest
-from filelock import FileLock
 from hypothesis import settings
-from workspaces import Workspace
+from workspaces import Workspace, built_once
 
 # The suite runs in parallel, and results must not depend on the caller's tracking server.
 os.environ["OMP_NUM_THREADS"] = "1"
@@ -76,15 +75,12 @@ def without_java(monkeypatch):
 @pytest.fixture(scope="session")
 def built(tmp_path_factory):
     """A checkout in which the cut-down study has been built, once for all workers. Tests must not change it."""
-    base = tmp_path_factory.getbasetemp()
-    base = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
-    with FileLock(base / "built.lock"):
-        checkout = Workspace(base / "built")
-        if not (base / "built.log").exists():
-            checkout.copy_source()
-            (base / "built.log").write_text(checkout.snakemake().output)
-    checkout.first_output = (base / "built.log").read_text()
-    return checkout
+
+    def build(checkout):
+        checkout.copy_source()
+        return checkout.snakemake()
+
+    return built_once(tmp_path_factory, "built", build)
 
 
 @pytest.fixture

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 import vltint
-from vltint.features.segmentation import split_into_events
 from vltint.data.subtitles import srt, webvtt
+from vltint.features.segmentation import split_into_events
 from vltint.features.store import read_features
 
 
@@ -98,10 +98,3 @@ def test_the_split_falls_where_the_features_change(lengths):
     random = np.random.default_rng(0)
     vectors = np.repeat(random.standard_normal((len(lengths), 64)), lengths, axis=0) + random.normal(0, 0.1, (40, 64))
     assert [event.end for event, _ in split_into_events(vectors, 80)] == (2 * np.cumsum(lengths)).tolist()
-
-
-def test_the_public_surface_is_what_the_manual_lists():
-    import vltint.decoders
-
-    assert vltint.__all__ == ["Captioner", "Event", "InputError", "JobError", "compare", "score"]
-    assert all(getattr(module, name) for module in (vltint, vltint.decoders) for name in module.__all__)

@@ -1,19 +1,13 @@
 import math
 from dataclasses import replace
 
-import pytest
 import torch
-import torch.distributed as dist
 import torch.nn.functional as F
-from tiny import random_example, random_examples, tiny_model
+from tiny import random_example, tiny_model
 
-from vltint import JobError
-from vltint.data.batch import collate
 from vltint.config.training import LossSettings
-from vltint.config.training import TrainingSettings
-from vltint.training.trainer import Trainer
+from vltint.data.batch import collate
 from vltint.losses import Objective, caption_losses
-from vltint.training.optimiser import Optimiser
 
 
 def objective(**model):
@@ -44,5 +38,3 @@ def test_contrastive_loss_by_hand_with_twins_left_out():
     rivals = [[0, 1], [0, 1, 2], [1, 2]]
     expected = sum(logits[row, columns].logsumexp(0) - logits[row, row] for row, columns in enumerate(rivals)) / 3
     torch.testing.assert_close(losses(batch)["contrastive_loss"], expected)
-
-

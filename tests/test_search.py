@@ -6,9 +6,8 @@ import torch
 from tiny import random_example, random_examples, tiny_model
 
 from vltint.data.batch import collate
-from vltint.config.decoding import DecodingSettings
-from vltint.search import generate
 from vltint.data.vocabulary import EOS
+from vltint.search import generate
 
 
 def repeats(paragraph, size):
@@ -45,6 +44,4 @@ def test_a_wide_beam_finds_the_best_sentence(seed):
         return logits.log_softmax(1)[range(len(targets)), targets].mean().item()
 
     sentences = [list(words) for length in range(4) for words in itertools.product([7, 8, 9], repeat=length)]
-    assert generate(model, collate([example]), beam=64) == [
-        [max(sentences, key=mean_log_probability)]
-    ]
+    assert generate(model, collate([example]), beam=64) == [[max(sentences, key=mean_log_probability)]]

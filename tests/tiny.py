@@ -3,8 +3,8 @@
 import numpy as np
 import torch
 
-from vltint.data.batch import Example
 from vltint.config.model import ModelSettings
+from vltint.data.batch import Example
 from vltint.models.vltint import Sizes, VLTinT
 
 VOCABULARY, SNIPPETS, WIDTH = 30, 12, 10

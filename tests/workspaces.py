@@ -8,12 +8,14 @@ import signal
 import subprocess
 import sys
 import tempfile
-from contextlib import contextmanager
+import time
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 import yaml
+from filelock import FileLock
 from manual import REPOSITORY
 
 from vltint.config.load import merged
@@ -30,7 +32,16 @@ CUT_DOWN = {
     "variants": ["vltint", "env"],
     **TINY,
 }
-REPORTS = {"score/sample", "tables", "html_report", "track"}
+REPORT_RULES = (
+    "score_table",
+    "cost_table",
+    "diagnosis_table",
+    "gather_tables",
+    "curves",
+    "summary",
+    "html_report",
+    "track",
+)
 SOURCE = [
     "vltint",
     "workflow",
@@ -59,13 +70,33 @@ class Outcome:
     output: str
 
     @property
-    def scheduled(self):
-        return set(re.findall(r"Touching output file \.vltint/[^/]+/done/(\S+)\.$", self.output, re.MULTILINE))
+    def jobs(self):
+        """The finished jobs, named like train/sample/env/0."""
+        lines = re.findall(r"^\[\d+/\d+\] (.+) \(\d+ s\)$", self.output, re.MULTILINE)
+        return {line.replace(" ", "/") for line in lines}
 
     @property
-    def ran(self):
-        """The jobs that did their work again."""
-        return self.scheduled - set(re.findall(r"(\S+): its inputs came out unchanged", self.output))
+    def work(self):
+        return work(self.jobs)
+
+
+def work(jobs):
+    """Without the quick jobs that only show results."""
+    return {job for job in jobs if rule_of(job) not in REPORT_RULES}
+
+
+def wait_for(happened, process):
+    while not happened():
+        assert process.poll() is None, "the run ended first"
+        time.sleep(0.02)
+
+
+def rule_of(job):
+    return job.partition("/")[0]
+
+
+def evaluation_of(row, seed=0):
+    return {f"predict/sample/{row}/{seed}", f"score/sample/{row}/{seed}"}
 
 
 class Workspace:
@@ -81,7 +112,7 @@ class Workspace:
             source, target = REPOSITORY / name, self.root / name
             target.parent.mkdir(exist_ok=True)
             if source.is_dir() and not source.is_symlink():
-                shutil.copytree(source, target)
+                shutil.copytree(source, target, ignore=shutil.ignore_patterns("__pycache__"))
             else:
                 shutil.copy(source, target, follow_symlinks=False)
         self.write_params(CUT_DOWN)
@@ -94,7 +125,7 @@ class Workspace:
     def change_params(self, **changes):
         self.write_params(merged(yaml.safe_load((self / "params.yaml").read_text()), changes))
 
-    def append(self, path, text="\n# edited\n"):
+    def append(self, path, text="\nEDITED = True\n"):
         (self / path).write_text((self / path).read_text() + text)
 
     def json(self, path):
@@ -103,7 +134,7 @@ class Workspace:
     def environment(self, java=False, **variables):
         tools = os.environ["PATH"] if java else _tools_without_java().name
         own_source = {"PYTHONPATH": str(self.root)} if (self / "vltint").is_dir() else {}
-        dvc = {"DVC_SITE_CACHE_DIR": str(self / ".vltint/dvc")}
+        dvc = {"DVC_SITE_CACHE_DIR": str(self / ".dvc/tmp/site")}
         return os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{tools}"} | own_source | dvc | variables
 
     def run(self, *command, check=True, **environment):
@@ -119,6 +150,10 @@ class Workspace:
         assert not check or done.returncode == 0, done.stdout
         return Outcome(done.returncode, done.stdout)
 
+    def kill_when(self, happened, *command):
+        with self.running(*command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+            wait_for(happened, process)
+
     @contextmanager
     def running(self, *command, **options):
         """Starts a command, and on leaving kills it with all that it started."""
@@ -128,7 +163,8 @@ class Workspace:
             try:
                 yield process
             finally:
-                os.killpg(process.pid, signal.SIGKILL)
+                with suppress(ProcessLookupError):
+                    os.killpg(process.pid, signal.SIGKILL)
 
     def snakemake(self, *arguments, **options):
         start = (
@@ -138,10 +174,23 @@ class Workspace:
         )
         return self.run(*start, **options)
 
-    def planned(self):
+    def planned(self, *arguments):
         """The jobs of a dry run."""
-        output = self.snakemake("--dry-run").output
-        return set(re.findall(r"^\s+output: \.vltint/[^/]+/done/([^\s,]+)", output, re.MULTILINE))
+        output = self.snakemake(*arguments, "--dry-run").output
+        return set(re.findall(r"^\s+log: logs/[^/]+/(\S+)\.log$", output, re.MULTILINE))
+
+    def log(self, job, study="sample"):
+        path = self / f"logs/{study}/{job}.log"
+        return path.read_text() if path.exists() else ""
+
+    def files(self, *folders):
+        """Each file's time and size, to show that nothing was written."""
+        paths = [path for folder in folders or ["."] for path in (self / folder).rglob("*") if path.is_file()]
+        kept = [path for path in paths if not {".snakemake", "__pycache__"} & set(path.parts)]
+        return {str(path.relative_to(self.root)): (path.stat().st_mtime_ns, path.stat().st_size) for path in kept}
+
+    def tables(self, study="sample"):
+        return {path.name for path in self.root.glob(f"results/{study}/tables/[!.]*")}
 
     def commit(self):
         self.run("git", "add", "--all")
@@ -159,3 +208,15 @@ class Workspace:
         by_name = {run.info.run_name: run for run in runs}
         assert len(by_name) == len(runs)
         return client, by_name
+
+
+def built_once(tmp_path_factory, name, build):
+    """A workspace that the first of the parallel workers builds, and the others wait for."""
+    base = tmp_path_factory.getbasetemp()
+    base = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+    with FileLock(base / f"{name}.lock"):
+        workspace, log = Workspace(base / name), base / f"{name}.log"
+        if not log.exists():
+            log.write_text(build(workspace).output)
+    workspace.first_output = log.read_text()
+    return workspace

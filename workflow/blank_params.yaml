@@ -1,14 +1,14 @@
 # The sections that dvc.yaml names, and the keys that `dvc exp run -S` can set without `++`.
+training:
+  learning_rate:
+  batch_size:
+  epochs:
 datasets:
 extractors:
 variants:
 seeds:
 model:
 loss:
-training:
-  learning_rate:
-  batch_size:
-  epochs:
 decoding:
 variant_settings:
 systems:

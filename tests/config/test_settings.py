@@ -1,6 +1,6 @@
 import pytest
 import yaml
-from manual import example_blocks
+from manual import REPOSITORY, example_blocks
 
 from vltint import InputError
 from vltint.config.load import load_study
@@ -51,6 +51,19 @@ def test_values_mean_what_they_say(encoding, write):
     study = load_study(write("params.yaml", text.encode(encoding)))
     training = study.variants["mart"].training
     assert (training.learning_rate, training.bf16, training.epochs, study.seeds) == (1e-4, False, 7, (10,))
+
+
+def test_yaml_1_1s_words_and_clock_times_keep_their_meaning(write):
+    text = "study: paper\ndatasets: {youcook2: off}\nmodel: {decoder_options: {a: no, b: Yes, c: n, d: null}}\n"
+    study = load_study(write("params.yaml", text + "resources: {train: {runtime: 12:30}}"))
+    assert study.variants["mart"].model.decoder_options == {"a": False, "b": True, "c": "n", "d": None}
+    assert (list(study.datasets), study.resources.train.runtime) == (["activitynet"], 750)
+
+
+@pytest.mark.parametrize("name", ["sample", "paper"])
+def test_a_blank_setting_keeps_the_studys_value(name, write):
+    blanks = (REPOSITORY / "workflow/blank_params.yaml").read_text()
+    assert load_study(write("a.yaml", f"study: {name}\n{blanks}")) == load_study(write("b.yaml", f"study: {name}"))
 
 
 def test_the_paper_study_has_every_variant_and_they_all_differ(write):

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from vltint import InputError, _userfiles
 from vltint.data.annotations import read_annotations
+from vltint.data.events import Event
 from vltint.data.fields import match_ids
 from vltint.data.predictions import read_predictions
-from vltint.data.events import Event
 
 CLEAN = {"v_a": {"duration": 90, "timestamps": [[0, 5.5], [65.5, 70]], "sentences": ["A man, alone.", "Café time."]}}
 EVENTS = (Event(0, 5.5, "A man, alone."), Event(65.5, 70, "Café time."))
@@ -19,6 +19,8 @@ SAME = {
     "bom.json": TEXT.encode("utf-8-sig"),
     "utf16.json": TEXT.encode("utf-16"),
     "utf16-no-mark.json": TEXT.encode("utf-16-be"),
+    "utf16-little-no-mark.json": TEXT.encode("utf-16-le"),
+    "utf32.json": TEXT.encode("utf-32"),
     "windows.json": TEXT.replace("\n", "\r\n").encode("cp1252"),
     "strings.json": {
         "v_a": {
@@ -138,6 +140,15 @@ def test_a_table_reads_like_its_json(write, videos, delimiter, encoding, spell):
     assert read_annotations(write("a.csv", table.getvalue().encode(encoding))) == read
     for name, video in read.videos.items():
         assert [event.start for event in video.events] == sorted(min(event[:2]) for event in videos[name])
+
+
+@reuses_folder
+@given(st.data(), st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]))
+def test_short_text_reads_the_same_in_every_encoding(write, data, encoding):
+    words = ["a", "Café", "Größe", "“so”", "it’s", "–", "€5", "½", "$%&#@!~^"]
+    words += [] if encoding == "cp1252" else ["視頻", "мир", "😀", "łódź"]
+    text = '{"a": "' + " ".join(data.draw(st.lists(st.sampled_from(words), min_size=1, max_size=4))) + '"}'
+    assert _userfiles.read_text(write("a.json", text.encode(encoding))) == text
 
 
 keys = st.sampled_from(["a", "timestamps", "sentences", "sentence", "timestamp", "duration", "annotations", "results"])

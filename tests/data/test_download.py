@@ -18,11 +18,11 @@ from videos import write_clock
 from workspaces import TINY, Workspace
 
 from vltint import InputError
-from vltint.data import download
 from vltint.config.data import Download
+from vltint.data import download
+from vltint.data.archives import unpack
 from vltint.data.disk import check_free_space
 from vltint.data.download import fetch
-from vltint.data.archives import unpack
 
 CONTENT = os.urandom(300_000)
 
@@ -188,5 +188,22 @@ def test_the_workflow_downloads_and_unpacks_a_split_archive(server, tmp_path):
     output = workspace.snakemake("features").output
     assert "Test use only." in output and "4 videos are in both train and val" in output
     assert workspace.json("data/custom/d/coverage.json")["splits"]["val"]["usable"] == 4
+    shutil.rmtree(workspace / "raw/d/videos")
+    shutil.rmtree(workspace / "raw/d/archives")
+    server.requests.clear()
+    # A corrected caption needs no video.
+    (workspace / "raw/d/c.json").write_text(json.dumps(captions).replace("grey", "white"))
+    jobs = workspace.snakemake("features").jobs
+    assert "embed_text/d" in jobs and not {"fetch_videos/d", "extract/d/0"} & jobs
     shutil.rmtree(workspace / "raw")
-    assert workspace.snakemake("features").scheduled == set()
+    assert workspace.snakemake("features").jobs == set() and server.requests == []
+
+    # Files put there by hand are checked, and never deleted.
+    (workspace / "raw/d/videos").mkdir(parents=True)
+    (workspace / "raw/d/c.json").write_text("{}")
+    assert "its checksum is" in workspace.snakemake("sources", check=False).output
+    (workspace / "raw/d/c.json").write_bytes(server.files["/c.json"])
+    assert "set datasets.d.videos to it" in workspace.snakemake("sources", check=False).output
+    (workspace / "raw/d/videos").rmdir()
+    workspace.snakemake("sources")
+    assert [path for path, _ in server.requests] == ["/part-0", "/part-1"]

@@ -8,16 +8,16 @@ from tiny import tiny_model
 from videos import write_clock
 
 from vltint import InputError
+from vltint._layout import DataPaths
 from vltint.config.features import ExtractorSettings
 from vltint.data.annotations import read_annotations
-from vltint.data.sample import ACTIONS, draw_dataset
-from vltint.features.presets import build_extractors
-from vltint.features.networks import pooled
-from vltint.features.text import build_text
-from vltint._layout import DataPaths
-from vltint.features.loading import scene_word_ids
 from vltint.data.events import Event, Video, snippets_of
+from vltint.data.sample import ACTIONS, draw_dataset
+from vltint.features.loading import scene_word_ids
+from vltint.features.networks import pooled
+from vltint.features.presets import build_extractors
 from vltint.features.store import Features
+from vltint.features.text import build_text
 from vltint.features.text_store import TextStore
 
 ALL = ["environment", "agents", "words", "detector_words"]

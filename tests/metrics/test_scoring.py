@@ -13,9 +13,9 @@ from pycocoevalcap.rouge.rouge import Rouge
 
 import vltint
 from vltint.data.splits import References
-from vltint.metrics.significance import paired_bootstrap
 from vltint.metrics.meteor import Meteor
 from vltint.metrics.scores import diversity, measure, percent, repetition
+from vltint.metrics.significance import paired_bootstrap
 
 TRUTH = {
     "v_dkYNq8G9Y": "A man slices an onion on a board. He fries it.",

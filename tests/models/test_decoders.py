@@ -8,17 +8,15 @@ import torch
 from manual import example_blocks
 from tiny import VOCABULARY, random_example, random_examples, tiny_model
 
-from vltint.data.batch import collate
 from vltint.config.decoders import DECODERS
-from vltint.config.decoding import DecodingSettings
-from vltint.config.features import ExtractorSettings
 from vltint.config.training import LossSettings
-from vltint.search import _search, generate
-from vltint.models.decoders.base import Rows, select, split_turns
-from vltint.models.saved import SavedModel, load_model, save_model
+from vltint.data.batch import collate
+from vltint.data.vocabulary import EOS, Vocabulary
 from vltint.features.text_store import Lexicon
 from vltint.losses import Objective
-from vltint.data.vocabulary import EOS, Vocabulary
+from vltint.models.decoders.base import Rows, select, split_turns
+from vltint.models.saved import SavedModel, load_model, save_model
+from vltint.search import _search, generate
 
 CONFIGURATIONS = {
     **{name: {"decoder": name} for name in DECODERS},

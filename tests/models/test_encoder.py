@@ -7,12 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from tiny import random_example, tiny_model
 
-from vltint.data.batch import collate
 from vltint.config.model import ModelSettings
-from vltint.models.cpu import Dropout
-from vltint.models.cpu import Linear
-from vltint.models.ham import HybridAttention
+from vltint.data.batch import collate
 from vltint.data.events import Event, snippets_of
+from vltint.models.cpu import Dropout, Linear
+from vltint.models.ham import HybridAttention
 
 SMALL = ModelSettings(width=4, heads=1, feed_forward=4, dropout=0)
 

@@ -8,12 +8,11 @@ import torch
 from safetensors.numpy import load_file as load_arrays
 from safetensors.torch import load_file
 
-from vltint.data.batch import Example, collate
-from vltint.config.decoding import DecodingSettings
 from vltint.config.model import ModelSettings
-from vltint.search import generate
-from vltint.models.vltint import Sizes, VLTinT
+from vltint.data.batch import Example, collate
 from vltint.data.events import Event, snippets_of
+from vltint.models.vltint import Sizes, VLTinT
+from vltint.search import generate
 
 RENAMES = [
     (r"fuser\.attention\.in_proj_", "F.block.attention.qkv."),

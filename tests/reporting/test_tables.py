@@ -9,6 +9,7 @@ import pytest
 from vltint.config.load import load_study
 from vltint.data.annotations import read_annotations, references_of
 from vltint.reporting import formats, published
+from vltint.reporting.escapes import escape_latex
 from vltint.reporting.report import mark_repeats
 from vltint.reporting.table import Cell, Column, Row, Table
 from vltint.reporting.tables import build_tables
@@ -48,11 +49,20 @@ def test_names_stay_text():
     assert (rows[1]["model"], rows[0]["C sd"], rows[2]["R@4"]) == ("'" + NASTY, "0.5", "")
 
 
+def test_latex_spells_dashes_and_accents_and_numbers_the_rest():
+    assert (
+        escape_latex("2019–2023 Łódź α 視 ---")
+        == r"2019{\textendash}2023 {\L}\'od\'z \ensuremath{\alpha} (U+8996) -{}-{}-"
+    )
+
+
 def test_the_gathered_tables_compile(built, tmp_path):
     if not shutil.which("pdflatex"):
         pytest.skip("pdflatex is not installed")
     (tmp_path / "nasty.tex").write_text(formats.latex_document([formats.latex(TABLE)] * 40))
-    for source in (tmp_path / "nasty.tex", built / "results/sample/tables/all.tex"):
+    every_character = [escape_latex(f"a{chr(point)}b") for point in range(0x2300)]
+    (tmp_path / "characters.tex").write_text(formats.latex_document(every_character))
+    for source in (tmp_path / "nasty.tex", tmp_path / "characters.tex", built / "results/sample/tables/all.tex"):
         done = subprocess.run(["pdflatex", "-halt-on-error", source], cwd=tmp_path, capture_output=True, text=True)
         assert done.returncode == 0, done.stdout
 

@@ -4,16 +4,14 @@ from dataclasses import replace
 import pytest
 import torch
 import torch.distributed as dist
-import torch.nn.functional as F
 from tiny import random_example, random_examples, tiny_model
 
 from vltint import JobError
+from vltint.config.training import LossSettings, TrainingSettings
 from vltint.data.batch import collate
-from vltint.config.training import LossSettings
-from vltint.config.training import TrainingSettings
-from vltint.training.trainer import Trainer
-from vltint.losses import Objective, caption_losses
+from vltint.losses import Objective
 from vltint.training.optimiser import Optimiser
+from vltint.training.trainer import Trainer
 
 
 def objective(**model):

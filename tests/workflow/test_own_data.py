@@ -52,7 +52,7 @@ def test_init_and_dvc_repro_on_a_messy_folder(tmp_path, write, cli):
 
     videos.rename(tmp_path / "elsewhere")
     outcome = Workspace(root.rename(tmp_path / "no braces, for DVC")).run("dvc", "repro")
-    assert outcome.scheduled == set() and "is not on this machine" in outcome.output
+    assert outcome.jobs == set() and "is not on this machine" in outcome.output
 
 
 def test_mostly_missing_videos_stop_init_with_a_few_ids(tmp_path, write, cli):

@@ -23,15 +23,15 @@ def condense(workflow: Any) -> None:
     if not (asked.dryrun or asked.verbose or asked.printshellcmds or asked.quiet or asked.show_failed_logs):
         for handler in snakemake_logger.handlers:
             if getattr(handler, "stream", None) is sys.stderr:
-                handler.addFilter(_LinePerJob())
+                handler.addFilter(_LinePerJob(workflow))
 
 
 class _LinePerJob(logging.Filter):
-    def __init__(self) -> None:
+    def __init__(self, workflow: Any) -> None:
         super().__init__()
-        self._executing = False
+        self._workflow, self._executing = workflow, False
         self._started: dict[int, tuple[str, float]] = {}
-        self._finished: list[str] = []
+        self._finished = 0
 
     def filter(self, record: logging.LogRecord) -> bool:
         fields = vars(record)
@@ -39,15 +39,18 @@ class _LinePerJob(logging.Filter):
         self._executing |= event == LogEvent.WORKFLOW_STARTED
         if not self._executing or not Path(record.pathname).is_relative_to(snakemake.__path__[0]):
             return True
-        if event == LogEvent.JOB_INFO:
+        if event == LogEvent.JOB_INFO and (fields["output"] or fields["log"]):  # not a mere target
             name = " ".join([fields["rule_name"], "/".join(fields["wildcards"].values())]).strip()
             self._started[fields["jobid"]] = (name, time.monotonic())
-        elif event == LogEvent.JOB_FINISHED:
-            name, since = self._started.get(fields["job_id"], (record.getMessage(), time.monotonic()))
-            self._finished.append(f"{name} ({time.monotonic() - since:.0f} s)")
-        elif event == LogEvent.PROGRESS:
-            while self._finished:
-                show(f"[{fields['done']}/{fields['total']}] {self._finished.pop(0)}")
+        elif event == LogEvent.JOB_FINISHED and fields["job_id"] in self._started:
+            name, since = self._started.pop(fields["job_id"])
+            self._finished += 1
+            # Counted each time, since a checkpoint can drop jobs.
+            total = sum(
+                bool(job.output or job.log)
+                for job in {*self._workflow.dag.needrun_jobs(), *self._workflow.dag.finished_jobs}
+            )
+            show(f"[{self._finished}/{total}] {name} ({time.monotonic() - since:.0f} s)")
         elif " -m vltint job " in f"{fields.get('shellcmd')} {record.msg}":  # which has printed its own cause
             if event == LogEvent.JOB_ERROR and (failed := self._started.pop(fields["jobid"], None)):
                 show(f"{failed[0]} failed. Its log is {fields['log'][0]}")

@@ -21,7 +21,7 @@ from vltint.features.presets import extractors_module
 
 logger = logging.getLogger(__name__)
 
-_LINKED, _CODE, _OWN = STATE / "linked", STATE / "code", STATE / "own"
+_CODE, _OWN = STATE / "code", STATE / "own"
 _FEATURE_STEPS = "draw_sample fetch_annotations fetch_videos read_annotations list_videos index_features pick_frames"
 
 
@@ -37,7 +37,7 @@ def link() -> None:
 
 def repair() -> None:
     """A run mends the links too, since DVC stops at one whose file has been moved or deleted."""
-    if _LINKED.exists():
+    if _CODE.exists():
         _link(load_study(PARAMS))
 
 
@@ -80,7 +80,6 @@ def _link(study: Study) -> list[Path]:
         for number, path in enumerate(paths):
             if path.is_file():
                 _point(_OWN / stage / f"{number}.{path.name}"[-200:], path)
-    write_text(_OWN / "features/streams.txt", " ".join(study.parts))  # all that the variants mean to that stage
 
     folders = list(dict.fromkeys(source.path for source in sources if source.suffixes and source.is_present))
     # DVC reads a folder whole, which the paper's videos are too large for.
@@ -89,7 +88,8 @@ def _link(study: Study) -> list[Path]:
         _point(_OWN / "videos", watched)
     else:
         write_text(_OWN / "videos/none", "No folder of videos is watched.\n")
-    write_text(_LINKED, "DVC's later stages wait for this file.\n")
+    # All that the variants mean to that stage. As the first stage's output, it also puts the stages in order.
+    write_text(_OWN / "features/streams.txt", " ".join(study.parts))
     return [folder for folder in folders if folder != watched]
 
 

@@ -28,6 +28,7 @@ _IGNORED = [
     "/.snakemake/",
     "/mlflow.db*",
     "/mlruns/",
+    "/dvc_plots/",
     "__pycache__/",
 ]
 _HEADER = "# Any setting here overrides the study's own, and a blank one keeps it. Build it with `vltint run .`\n"

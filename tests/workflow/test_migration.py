@@ -1,0 +1,109 @@
+"""A workspace that version 0.1 built, with that version's own code from the repository's history."""
+
+import io
+import json
+import shutil
+import subprocess
+import sys
+import tarfile
+
+import pytest
+import yaml
+from manual import REPOSITORY, example_blocks
+from workspaces import CUT_DOWN, Workspace, built_once, evaluation_of, rule_of, work
+
+import vltint
+from vltint.config.load import merged
+
+RELEASE = "223bff4"
+MODELS = "results/sample/models"
+OLD_COMMAND = (sys.executable, "-m", "vltint")
+
+
+@pytest.fixture(scope="session")
+def release(tmp_path_factory):
+    archive = subprocess.run(["git", "archive", RELEASE], cwd=REPOSITORY, capture_output=True)
+    if archive.returncode:
+        pytest.skip(f"the repository's history lacks commit {RELEASE}")
+    folder = tmp_path_factory.mktemp("release")
+    tarfile.open(fileobj=io.BytesIO(archive.stdout)).extractall(folder, filter="tar")
+    return folder
+
+
+@pytest.fixture
+def old(release, tmp_path_factory, tmp_path):
+    def build(workspace):
+        workspace.run(*OLD_COMMAND, "init", ".", PYTHONPATH=str(release))
+        (workspace / "summary_decoder.py").write_text(example_blocks("extending.md", "python")[0])
+        own = yaml.safe_load(example_blocks("extending.md", "yaml")[1])
+        systems = {"systems": {"copy": {"sample": {"test": "raw/sample/test.json"}}}}
+        workspace.write_params(merged(CUT_DOWN, own | systems | {"variants": ["vltint", "env", "summary"]}))
+        return workspace.run(*OLD_COMMAND, "run", ".", PYTHONPATH=str(release))
+
+    return Workspace(shutil.copytree(built_once(tmp_path_factory, "old", build).root, tmp_path / "old", symlinks=True))
+
+
+def test_it_opens_whole_and_its_models_caption_as_before(old):
+    everything, stored, runs = old.files(), old.files(MODELS, "data"), old.mlflow_runs()[1]
+    shown = [f"results/sample/tables/{name}" for name in old.tables()] + ["results/sample/summary.json"]
+    before = {name: (old / name).read_text() for name in shown}
+    assert work(old.planned()) == set() and old.files() == everything
+
+    assert old.snakemake().work == set()
+    assert stored.items() <= old.files(MODELS, "data").items()
+    assert {name: (old / name).read_text() for name in shown} == before
+    assert {n: run.info.run_id for n, run in old.mlflow_runs()[1].items()} == {
+        n: r.info.run_id for n, r in runs.items()
+    }
+    captioner = vltint.Captioner(old / f"{MODELS}/sample/vltint/seed0")
+    for name, events in old.json("results/sample/evaluations/sample/vltint/seed0/predictions.val.json")[
+        "results"
+    ].items():
+        written = captioner.caption(old / f"raw/sample/videos/{name}.mp4", [event["timestamp"] for event in events])
+        assert [event.sentence for event in written] == [event["sentence"] for event in events]
+
+    for receipt in [*old.root.rglob("*.receipt.json"), *old.root.rglob(".receipts/*")]:
+        receipt.unlink()
+    assert old.planned() == set()
+    # Its feature files count as current one by one, too.
+    shutil.copy(old / "raw/sample/videos/val-0000.mp4", old / "raw/sample/videos/test-0000.mp4")
+    old.snakemake("features")
+    assert "extracted 1 of its 22" in old.log("extract/sample/0")
+
+
+def test_its_receipts_are_checked(old):
+    def trainings():
+        return {job.split("/")[2] for job in old.planned() if rule_of(job) == "train"}
+
+    old.change_params(variant_settings={"env": {"training": {"learning_rate": 0.5}}})
+    assert work(old.planned()) == {"train/sample/env/0", *evaluation_of("env")}
+    old.append("summary_decoder.py")
+    assert trainings() == {"env", "summary"}
+    receipt = old / f"{MODELS}/sample/vltint/seed0/.receipt.json"
+    receipt.write_text(json.dumps(json.loads(receipt.read_text()) | {"code": "of an edited checkout"}))
+    assert trainings() == {"env", "summary", "vltint"}
+    old.run("vltint", "accept")
+    assert trainings() == {"env"}
+    weights = receipt.with_name("model.safetensors")
+    weights.write_bytes(weights.read_bytes()[:-1] + bytes([weights.read_bytes()[-1] ^ 1]))
+    assert trainings() == {"env", "vltint"}
+    shutil.copy(old / "raw/sample/videos/val-0000.mp4", old / "raw/sample/videos/train-0000.mp4")
+    assert "list_videos/sample" in old.planned()
+
+
+def test_without_its_raw_files_it_upgrades_and_dvc_is_clean(old):
+    shutil.rmtree(old / "raw")
+    assert old.run("dvc", "repro").work == set()  # with its own dvc.yaml
+    old.run("vltint", "upgrade")
+    assert "Nothing to be done" in old.run("snakemake", "-n").output
+    assert old.run("dvc", "repro").jobs == set()
+    assert "up to date" in old.run("dvc", "status").output
+
+
+def test_its_unfinished_training_resumes(old, release, monkeypatch):
+    old.change_params(variant_settings={"env": {"training": {"epochs": 30, "patience": 30}}})
+    with monkeypatch.context() as patch:
+        patch.setenv("PYTHONPATH", str(release))
+        old.kill_when(lambda: "epoch 4," in old.log("train/sample/env/0"), *OLD_COMMAND, "run", ".", "models")
+    assert old.snakemake("models").jobs == {"train/sample/env/0"}
+    assert "resuming after epoch" in old.log("train/sample/env/0")
