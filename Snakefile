@@ -2,7 +2,14 @@
 from vltint import workflow_rules
 
 
-include: workflow_rules()
+module vltint_study:
+    snakefile:
+        workflow_rules()
+    config:
+        config
+
+
+use rule * from vltint_study
 
 
 rule all:

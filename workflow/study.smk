@@ -16,7 +16,7 @@ rule sources:
 rule features:
     """Everything that is read from the videos and the captions."""
     input:
-        expand(DATA + "/{file}", dataset=DATASETS, file=["index.json", "text.safetensors", "frames.json"]),
+        expand(f"{DATA}/{{file}}", dataset=DATASETS, file=["index.json", "text.safetensors", "frames.json"]),
 
 
 rule models:
@@ -25,12 +25,19 @@ rule models:
         expand(rules.train.output, dataset=DATASETS, variant=STUDY.variants, seed=STUDY.seeds),
 
 
+rule tables:
+    """Every table, and the summary."""
+    input:
+        [f"{table}.{suffix}" for table in TABLES for suffix in ("tex", "md", "csv")],
+        rules.gather_tables.output,
+        rules.summary.output,
+
+
 rule study:
     """The models, the tables, the report and the MLflow runs."""
     input:
         rules.features.input,
         rules.models.input,
-        rules.gather_tables.output,
-        rules.summary.output,
+        rules.tables.input,
         rules.html_report.output,
         rules.track.output,

@@ -14,6 +14,7 @@ from pycocoevalcap.rouge.rouge import Rouge
 import vltint
 from vltint.data.splits import References
 from vltint.metrics.meteor import Meteor
+from vltint.metrics.paraphrases import paraphrases_for
 from vltint.metrics.scores import diversity, measure, percent, repetition
 from vltint.metrics.significance import paired_bootstrap
 
@@ -130,6 +131,19 @@ def test_many_runs_start_java_once(java, monkeypatch):
             for text in ("a dog", "a")
         }
     assert len(scores) == 2 and sum("-jar" in command for command in starts) == 1
+
+
+def test_the_references_share_of_the_paraphrases_gives_the_same_counts(meteor, tmp_path):
+    pairs = [
+        ("a lot of people are at the united states", "Many people visit the U.S. today."),
+        ("he cannot put it in the oven", "He can't place it into the well-known oven"),
+        ("a couple of kids speak with each other", "Two children (a boy & a girl) talk to one another"),
+    ]
+    table = paraphrases_for([reference for _, reference in pairs], tmp_path)
+    with Meteor(table) as quick:
+        counts = np.stack([quick.statistics(said, [reference]) for said, reference in pairs])
+    np.testing.assert_array_equal(counts, [meteor.statistics(said, [reference]) for said, reference in pairs])
+    assert counts[:, 16:20].any(1).all() and table.stat().st_size < 10**7  # each pair has a paraphrase match
 
 
 def test_diversity_by_hand():

@@ -26,7 +26,8 @@ def release(tmp_path_factory):
     if archive.returncode:
         pytest.skip(f"the repository's history lacks commit {RELEASE}")
     folder = tmp_path_factory.mktemp("release")
-    tarfile.open(fileobj=io.BytesIO(archive.stdout)).extractall(folder, filter="tar")
+    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
+        files.extractall(folder, filter="tar")
     return folder
 
 
@@ -36,7 +37,8 @@ def old(release, tmp_path_factory, tmp_path):
         workspace.run(*OLD_COMMAND, "init", ".", PYTHONPATH=str(release))
         (workspace / "summary_decoder.py").write_text(example_blocks("extending.md", "python")[0])
         own = yaml.safe_load(example_blocks("extending.md", "yaml")[1])
-        systems = {"systems": {"copy": {"sample": {"test": "raw/sample/test.json"}}}}
+        (workspace / "theirs.json").write_text(json.dumps({"test-0000": ["the red player kicks the ball"]}))
+        systems = {"systems": {"theirs": {"sample": {"test": "theirs.json"}}}}
         workspace.write_params(merged(CUT_DOWN, own | systems | {"variants": ["vltint", "env", "summary"]}))
         return workspace.run(*OLD_COMMAND, "run", ".", PYTHONPATH=str(release))
 

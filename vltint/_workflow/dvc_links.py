@@ -66,14 +66,14 @@ def _link(study: Study) -> list[Path]:
         ignored += [f"/{stage}/{path.relative_to(PACKAGE).as_posix()}" for path in sorted(unused)]
     write_text(_CODE / ".dvcignore", "\n".join(ignored) + "\n")
 
-    rules, systems = SHIPPED / "workflow/rules", [source.path for source in locations.system_files(study).values()]
-    defaults = [SHIPPED / f"workflow/studies/{study.name}.yaml", rules / "common.smk"]
+    systems = [source.path for source in locations.system_files(study).values()]
+    defaults = [SHIPPED / f"workflow/studies/{study.name}.yaml", *_rules("common")]
     decoders = sorted(path for path in code["models"] if not path.is_relative_to(PACKAGE))
     sources = [source for source in locations.own_sources(study) if source.path not in systems]
     files_of = {
-        "features": [*defaults, rules / "data.smk", rules / "features.smk", *_small_files(study, sources)],
-        "models": [*defaults, SHIPPED / "workflow/variants.yaml", rules / "train.smk", *decoders],
-        "reports": [*sorted((SHIPPED / "workflow").rglob("*.smk")), Path("Snakefile"), *decoders, *systems],
+        "features": [*defaults, *_rules("data"), *_rules("features"), *_small_files(study, sources)],
+        "models": [*defaults, SHIPPED / "workflow/variants.yaml", *_rules("train"), *decoders],
+        "reports": [*_rules("*"), Path("Snakefile"), *decoders, *systems],
     }
     shutil.rmtree(_OWN, ignore_errors=True)
     for stage, paths in files_of.items():
@@ -91,6 +91,10 @@ def _link(study: Study) -> list[Path]:
     # All that the variants mean to that stage. As the first stage's output, it also puts the stages in order.
     write_text(_OWN / "features/streams.txt", " ".join(study.parts))
     return [folder for folder in folders if folder != watched]
+
+
+def _rules(stage: str) -> list[Path]:
+    return sorted((SHIPPED / "workflow").rglob(f"{stage}.smk"))
 
 
 def _code_of(*steps: tuple[str, ...]) -> set[Path]:

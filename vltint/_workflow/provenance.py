@@ -16,7 +16,7 @@ from vltint._files import read_record, write_record
 from vltint._workflow import digests
 from vltint._workflow.accepted import AcceptedCode
 from vltint._workflow.records import record_of, record_path
-from vltint.config.load import SHIPPED
+from vltint._workflow.messages import reported
 from vltint.features.store import feature_path
 
 
@@ -25,7 +25,7 @@ class _OurOutput(str):
 
 
 def is_ours(rule: Any) -> bool:
-    return rule is not None and Path(rule.snakefile).is_relative_to(SHIPPED / "workflow")
+    return rule is not None and str(rule.shellcmd).startswith("{params.vltint} ")
 
 
 class BesideOutputs(FilePersistence):
@@ -54,6 +54,7 @@ class BesideOutputs(FilePersistence):
     def has_metadata(self, job: Any) -> bool:
         return is_ours(job.rule) or super().has_metadata(job)
 
+    @reported()
     def params_changed(self, job: Any, file: Any = None) -> Any:
         change = super().params_changed(job, file)
         if not is_ours(job.rule):

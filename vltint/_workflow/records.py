@@ -9,10 +9,10 @@ FOLDER = ".provenance"
 
 
 def record_path(output: str | Path) -> Path:
-    top, study, *below = Path(output).parts
+    parts = Path(output).parts
     # DVC does not version the top of a study's results, and takes every file in curves/ for a plot.
-    if top == "results" and below[0] not in ("models", "evaluations", "tables"):
-        return Path(top, study, "evaluations", FOLDER, *below)
+    if parts[0] == "results" and len(parts) > 2 and parts[2] not in ("models", "evaluations", "tables"):
+        return Path(*parts[:2], "evaluations", FOLDER, *parts[2:])
     return Path(output).parent / FOLDER / Path(output).name
 
 

@@ -19,7 +19,7 @@ _SECTIONS["extractors"] = ExtractorSettings
 
 
 def workflow_rules() -> str:
-    """The file for a Snakefile to include. It defines every rule, and the targets."""
+    """The file for a Snakefile to load as a `module`. It defines every rule, and the targets."""
     return str(SHIPPED / "workflow/study.smk")
 
 

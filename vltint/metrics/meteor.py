@@ -36,9 +36,10 @@ def _runs(java: str) -> bool:
 
 
 class Meteor:
-    """Starts Java at its first use, and keeps it for every later one."""
+    """Starts Java at its first use, and keeps it for every later one. `paraphrases` replaces the whole table."""
 
-    def __init__(self) -> None:
+    def __init__(self, paraphrases: Path | None = None) -> None:
+        self._table = ["-a", str(paraphrases)] if paraphrases else []
         self.available = java_available()
         self._process: subprocess.Popen[str] | None = None
         self._replies: dict[str, np.ndarray] = {}
@@ -91,7 +92,7 @@ class Meteor:
         # The locale and encoding are fixed, since Java formats numbers and lower-cases by them.
         options = ["-Xmx2G", "-Duser.language=en", "-Duser.country=US", "-Dfile.encoding=UTF-8"]
         return subprocess.Popen(
-            ["java", *options, "-jar", str(jar), "-", "-", "-stdio", "-l", "en", "-norm"],
+            ["java", *options, "-jar", str(jar), "-", "-", "-stdio", "-l", "en", "-norm", *self._table],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._errors,

@@ -11,18 +11,22 @@ from vltint.config.study import SWAPPED
 
 STUDY = launch.prepare(workflow, config)
 DATASETS = STUDY.datasets
-JOB = launch.job_command()  # runs a module of vltint/_workflow/steps/
 
 RAW = "raw/{dataset}"
 DATA = f"data/{STUDY.name}/{{dataset}}"
 RESULTS = f"results/{STUDY.name}"
-MODEL = RESULTS + "/models/{dataset}/{variant}/seed{seed}"
-EVALUATION = RESULTS + "/evaluations/{dataset}/{row}/seed{seed}"
+MODEL = f"{RESULTS}/models/{{dataset}}/{{variant}}/seed{{seed}}"
+EVALUATION = f"{RESULTS}/evaluations/{{dataset}}/{{row}}/seed{{seed}}"
 LOGS = f"logs/{STUDY.name}"
 
 
+def vltint_job(wildcards, output):
+    """Runs a module of vltint/_workflow/steps/. Taking `output` keeps this machine's paths out of the records."""
+    return launch.job_command()
+
+
 def one_of(names):
-    """A wildcard's constraint. Each rule has its own, since a global one would bind the user's rules too."""
+    """A wildcard's constraint."""
     return "|".join(re.escape(str(name)) for name in names) or "(?!)"
 
 

@@ -2,40 +2,15 @@
 #
 # A checkpoint makes Snakemake judge the later jobs again when it ends, and drop those whose inputs came out the same.
 # The user's own files are params, not inputs: a clone may lack them, and its results still stand.
-
-
-def raw_annotations(name):
-    dataset = DATASETS[name]
-    files = [f"{split}.json" for split in dataset.splits] if dataset.synthetic else locations.annotation_downloads(dataset)
-    return [f"raw/{name}/{file}" for file in files]
-
-
-def raw_videos(name):
-    return [f"raw/{name}/videos"] if DATASETS[name].synthetic or locations.fetches_videos(DATASETS[name]) else []
-
-
-def downloaded(dataset, files):
-    return named(**{file: dataset.downloads[file].sha256 or dataset.downloads[file].urls for file in files})
-
-
-def drawn(dataset):
-    """A reader of raw files has their source's params too, so that it notices a change where they are absent."""
-    return named(synthetic=dataset.synthetic) + [code_param("draw_sample")] if dataset.synthetic else []
-
-
-def unpacked(wildcards):
-    if not locations.fetches_videos(dataset_of(wildcards)):
-        return []
-    own = [contents(archive) for archive in locations.own_archives(STUDY, wildcards.dataset)]
-    return named(archives=locations.archive_names(dataset_of(wildcards))) + own
+include: "../helpers/data.smk"
 
 
 checkpoint fetch_annotations:
     """Downloads an annotation file and verifies it."""
     output:
-        RAW + "/{file}",
+        f"{RAW}/{{file}}",
     log:
-        LOGS + "/fetch_annotations/{dataset}/{file}.log",
+        f"{LOGS}/fetch_annotations/{{dataset}}/{{file}}.log",
     wildcard_constraints:
         dataset=one_of(name for name, d in DATASETS.items() if locations.annotation_downloads(d)),
         file=one_of(file for d in DATASETS.values() for file in locations.annotation_downloads(d)),
@@ -45,19 +20,20 @@ checkpoint fetch_annotations:
         **resources_for("fetch_annotations"),
     params:
         source=lambda w: downloaded(dataset_of(w), [w.file]),
+        vltint=vltint_job,
     shell:
-        "{JOB} fetch_annotations dataset={wildcards.dataset} file={wildcards.file} --log {log}"
+        "{params.vltint} fetch_annotations dataset={wildcards.dataset} file={wildcards.file} --log {log}"
 
 
 checkpoint fetch_videos:
     """Downloads the videos' archives, or takes the user's, and unpacks them."""
     input:
         # Faulty annotations should stop a run before the download, and a corrected caption not start one.
-        ancient(DATA + "/ids.json"),
+        ancient(f"{DATA}/ids.json"),
     output:
-        directory(RAW + "/videos"),
+        directory(f"{RAW}/videos"),
     log:
-        LOGS + "/fetch_videos/{dataset}.log",
+        f"{LOGS}/fetch_videos/{{dataset}}.log",
     wildcard_constraints:
         dataset=one_of(name for name, d in DATASETS.items() if locations.fetches_videos(d)),
     localrule: True
@@ -66,8 +42,9 @@ checkpoint fetch_videos:
         **resources_for("fetch_videos"),
     params:
         source=unpacked,
+        vltint=vltint_job,
     shell:
-        "{JOB} fetch_videos dataset={wildcards.dataset} --log {log}"
+        "{params.vltint} fetch_videos dataset={wildcards.dataset} --log {log}"
 
 
 for name, dataset in [(name, d) for name, d in DATASETS.items() if d.synthetic]:
@@ -77,10 +54,10 @@ for name, dataset in [(name, d) for name, d in DATASETS.items() if d.synthetic]:
         name:
             for_dataset("draw_sample", name)
         output:
-            videos=directory(RAW + "/videos"),
-            annotations=per_split(RAW + "/{split}.json", dataset.splits),
+            videos=directory(f"{RAW}/videos"),
+            annotations=per_split(f"{RAW}/{{split}}.json", dataset.splits),
         log:
-            LOGS + "/draw_sample/{dataset}.log",
+            f"{LOGS}/draw_sample/{{dataset}}.log",
         wildcard_constraints:
             dataset=one_of([name]),
         threads: threads_for("draw_sample")
@@ -89,8 +66,9 @@ for name, dataset in [(name, d) for name, d in DATASETS.items() if d.synthetic]:
         params:
             settings=lambda w: named(synthetic=dataset_of(w).synthetic),
             code=code_of("draw_sample"),
+            vltint=vltint_job,
         shell:
-            "{JOB} draw_sample dataset={wildcards.dataset} --log {log}"
+            "{params.vltint} draw_sample dataset={wildcards.dataset} --log {log}"
 
 
 for name, dataset in DATASETS.items():
@@ -102,10 +80,10 @@ for name, dataset in DATASETS.items():
         input:
             raw_annotations(name),
         output:
-            annotations=per_split(DATA + "/annotations/{split}.json", dataset.splits),
-            ids=DATA + "/ids.json",
+            annotations=per_split(f"{DATA}/annotations/{{split}}.json", dataset.splits),
+            ids=f"{DATA}/ids.json",
         log:
-            LOGS + "/read_annotations/{dataset}.log",
+            f"{LOGS}/read_annotations/{{dataset}}.log",
         wildcard_constraints:
             dataset=one_of([name]),
         threads: threads_for("read_annotations")
@@ -117,19 +95,20 @@ for name, dataset in DATASETS.items():
             downloaded=lambda w: downloaded(dataset_of(w), locations.annotation_downloads(dataset_of(w))),
             drawn=lambda w: drawn(dataset_of(w)),
             code=code_of("read_annotations"),
+            vltint=vltint_job,
         shell:
-            "{JOB} read_annotations dataset={wildcards.dataset} --log {log}"
+            "{params.vltint} read_annotations dataset={wildcards.dataset} --log {log}"
 
 
 checkpoint list_videos:
     """Finds each annotated video's files and hashes them."""
     input:
-        ids=DATA + "/ids.json",
+        ids=f"{DATA}/ids.json",
         videos=lambda w: ancient(raw_videos(w.dataset)),
     output:
-        DATA + "/videos.json",
+        f"{DATA}/videos.json",
     log:
-        LOGS + "/list_videos/{dataset}.log",
+        f"{LOGS}/list_videos/{{dataset}}.log",
     wildcard_constraints:
         dataset=one_of(DATASETS),
     threads: threads_for("list_videos")
@@ -140,5 +119,6 @@ checkpoint list_videos:
         unpacked=unpacked,
         drawn=lambda w: drawn(dataset_of(w)),
         code=code_of("list_videos"),
+        vltint=vltint_job,
     shell:
-        "{JOB} list_videos dataset={wildcards.dataset} --log {log}"
+        "{params.vltint} list_videos dataset={wildcards.dataset} --log {log}"

@@ -1,23 +1,5 @@
 # From models to predictions and scores. A row is a variant, or `swapped-video`.
-from vltint.metrics.meteor import java_available
-
-SYSTEMS = {(name, file_name(row), split): file for (name, row, split), file in locations.system_files(STUDY).items()}
-
-
-def model_files(dataset, variant, seed):
-    """The card holds the weights' checksum, which spares Snakemake reading them."""
-    folder = MODEL.format(dataset=dataset, variant=variant, seed=seed)
-    return {"card": folder + "/model.json", "weights": ancient(folder + "/model.safetensors")}
-
-
-def splits_read(wildcards):
-    """A split's only video is swapped for a training video."""
-    return dataset_of(wildcards).evaluated + (["train"] if wildcards.row == SWAPPED else [])
-
-
-def references(wildcards, splits):
-    folder = "usable" if dataset_of(wildcards).missing_videos == "skip" else "annotations"
-    return per_split(f"{DATA}/{folder}/{{split}}.json", splits)
+include: "../helpers/evaluate.smk"
 
 
 for name, dataset in DATASETS.items():
@@ -28,13 +10,13 @@ for name, dataset in DATASETS.items():
             for_dataset("predict", name)
         input:
             unpack(lambda w: model_files(w.dataset, STUDY.variant_of(w.row), w.seed)),
-            splits=lambda w: per_split(DATA + "/usable/{split}.json", splits_read(w)),
-            index=ancient(DATA + "/index.json"),
+            splits=lambda w: per_split(f"{DATA}/usable/{{split}}.json", splits_read(w)),
+            index=ancient(f"{DATA}/index.json"),
         output:
-            predictions=per_split(EVALUATION + "/predictions.{split}.json", dataset.evaluated),
-            timing=EVALUATION + "/decoding.json",
+            predictions=per_split(f"{EVALUATION}/predictions.{{split}}.json", dataset.evaluated),
+            timing=f"{EVALUATION}/decoding.json",
         log:
-            LOGS + "/predict/{dataset}/{row}/{seed}.log",
+            f"{LOGS}/predict/{{dataset}}/{{row}}/{{seed}}.log",
         wildcard_constraints:
             dataset=one_of([name]),
             row=one_of([*STUDY.variants, SWAPPED]),
@@ -46,21 +28,22 @@ for name, dataset in DATASETS.items():
             settings=lambda w: named(decoding=STUDY.variants[STUDY.variant_of(w.row)].decoding),
             features=lambda w: features_read(w, STUDY.variant_of(w.row), splits_read(w)),
             code=code_of("predict", lambda w: decoder_of(STUDY.variant_of(w.row))),
+            vltint=vltint_job,
         shell:
-            "{JOB} predict dataset={wildcards.dataset} row={wildcards.row} seed={wildcards.seed} --log {log}"
+            "{params.vltint} predict dataset={wildcards.dataset} row={wildcards.row} seed={wildcards.seed} --log {log}"
 
     rule score:
         """Scores those predictions under every protocol."""
         name:
             for_dataset("score", name)
         input:
-            predictions=per_split(EVALUATION + "/predictions.{split}.json", dataset.evaluated),
+            predictions=per_split(f"{EVALUATION}/predictions.{{split}}.json", dataset.evaluated),
             references=lambda w: references(w, dataset_of(w).evaluated),
         output:
-            scores=per_split(EVALUATION + "/scores.{split}.json", dataset.evaluated),
-            statistics=per_split(EVALUATION + "/statistics.{split}.safetensors", dataset.evaluated),
+            scores=per_split(f"{EVALUATION}/scores.{{split}}.json", dataset.evaluated),
+            statistics=per_split(f"{EVALUATION}/statistics.{{split}}.safetensors", dataset.evaluated),
         log:
-            LOGS + "/score/{dataset}/{row}/{seed}.log",
+            f"{LOGS}/score/{{dataset}}/{{row}}/{{seed}}.log",
         wildcard_constraints:
             dataset=one_of([name]),
             row=one_of([*STUDY.variants, SWAPPED]),
@@ -71,8 +54,9 @@ for name, dataset in DATASETS.items():
         params:
             settings=lambda w: named(java=java_available()),
             code=code_of("score"),
+            vltint=vltint_job,
         shell:
-            "{JOB} score dataset={wildcards.dataset} row={wildcards.row} seed={wildcards.seed} --log {log}"
+            "{params.vltint} score dataset={wildcards.dataset} row={wildcards.row} seed={wildcards.seed} --log {log}"
 
 
 rule score_system:
@@ -80,10 +64,10 @@ rule score_system:
     input:
         references=lambda w: references(w, w.split),
     output:
-        scores=RESULTS + "/evaluations/{dataset}/{system}/given/scores.{split}.json",
-        statistics=RESULTS + "/evaluations/{dataset}/{system}/given/statistics.{split}.safetensors",
+        scores=f"{RESULTS}/evaluations/{{dataset}}/{{system}}/given/scores.{{split}}.json",
+        statistics=f"{RESULTS}/evaluations/{{dataset}}/{{system}}/given/statistics.{{split}}.safetensors",
     log:
-        LOGS + "/score_system/{dataset}/{system}/{split}.log",
+        f"{LOGS}/score_system/{{dataset}}/{{system}}/{{split}}.log",
     wildcard_constraints:
         dataset=one_of(DATASETS),
         system=one_of(system for _, system, _ in SYSTEMS),
@@ -95,20 +79,22 @@ rule score_system:
         predictions=lambda w: contents(SYSTEMS[w.dataset, w.system, w.split]),
         settings=lambda w: named(java=java_available()),
         code=code_of("score_system"),
+        vltint=vltint_job,
     shell:
-        "{JOB} score_system dataset={wildcards.dataset} system={wildcards.system:q} split={wildcards.split} --log {log:q}"
+        "{params.vltint} score_system dataset={wildcards.dataset} system={wildcards.system:q} "
+        "split={wildcards.split} --log {log:q}"
 
 
 rule inspect_attention:
     """Records which agents and scene words the lead variant keeps, in the report's frames."""
     input:
         unpack(lambda w: model_files(w.dataset, STUDY.lead, STUDY.seeds[0])),
-        frames=DATA + "/frames.json",
-        index=ancient(DATA + "/index.json"),
+        frames=f"{DATA}/frames.json",
+        index=ancient(f"{DATA}/index.json"),
     output:
-        RESULTS + "/evaluations/{dataset}/.attention.json",
+        f"{RESULTS}/evaluations/{{dataset}}/.attention.json",
     log:
-        LOGS + "/inspect_attention/{dataset}.log",
+        f"{LOGS}/inspect_attention/{{dataset}}.log",
     wildcard_constraints:
         dataset=one_of(DATASETS),
     threads: threads_for("inspect_attention")
@@ -117,5 +103,6 @@ rule inspect_attention:
     params:
         features=lambda w: from_index(w, ("fingerprints", dataset_of(w).validation)),
         code=code_of("inspect_attention", lambda w: decoder_of(STUDY.lead)),
+        vltint=vltint_job,
     shell:
-        "{JOB} inspect_attention dataset={wildcards.dataset} --log {log}"
+        "{params.vltint} inspect_attention dataset={wildcards.dataset} --log {log}"

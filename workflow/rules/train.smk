@@ -1,25 +1,21 @@
 # From features to models.
-
-
-def training_settings(wildcards):
-    variant, max_events = STUDY.variants[wildcards.variant], dataset_of(wildcards).max_events
-    return named(model=variant.model, loss=variant.loss, training=variant.training, max_events=max_events)
+include: "../helpers/train.smk"
 
 
 rule train:
     """Trains one variant with one seed, resuming from its checkpoint under .vltint/ if it has one."""
     input:
-        splits=lambda w: per_split(DATA + "/usable/{split}.json", ["train", dataset_of(w).validation]),
-        text=DATA + "/text.safetensors",
-        sentences=DATA + "/sentences.safetensors",
-        index=ancient(DATA + "/index.json"),
+        splits=lambda w: per_split(f"{DATA}/usable/{{split}}.json", ["train", dataset_of(w).validation]),
+        text=f"{DATA}/text.safetensors",
+        sentences=f"{DATA}/sentences.safetensors",
+        index=ancient(f"{DATA}/index.json"),
     output:
-        weights=MODEL + "/model.safetensors",
-        card=MODEL + "/model.json",
-        history=MODEL + "/history.csv",
-        record=MODEL + "/run.json",
+        weights=f"{MODEL}/model.safetensors",
+        card=f"{MODEL}/model.json",
+        history=f"{MODEL}/history.csv",
+        record=f"{MODEL}/run.json",
     log:
-        LOGS + "/train/{dataset}/{variant}/{seed}.log",
+        f"{LOGS}/train/{{dataset}}/{{variant}}/{{seed}}.log",
     wildcard_constraints:
         dataset=one_of(DATASETS),
         variant=one_of(STUDY.variants),
@@ -32,6 +28,7 @@ rule train:
         features=lambda w: features_read(w, w.variant, ["train", dataset_of(w).validation]),
         extractor=lambda w: from_index(w, ("extractor",)),
         code=code_of("train", lambda w: decoder_of(w.variant)),
+        vltint=vltint_job,
     shell:
-        "{JOB} train dataset={wildcards.dataset} variant={wildcards.variant} "
+        "{params.vltint} train dataset={wildcards.dataset} variant={wildcards.variant} "
         "seed={wildcards.seed} --code {params.code:q} --log {log}"

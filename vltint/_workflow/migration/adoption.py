@@ -7,6 +7,7 @@ from snakemake.persistence import RECORD_FORMAT_VERSION, MetadataRecord
 
 from vltint._workflow import digests
 from vltint._workflow.accepted import AcceptedCode
+from vltint._workflow.messages import reported
 from vltint._workflow.migration.jobs import OldJobs
 from vltint._workflow.migration.released_code import inherit_released_code
 from vltint._workflow.provenance import BesideOutputs, is_ours
@@ -52,6 +53,7 @@ class AdoptingReceipts(BesideOutputs):
         self._adopt(job)
         return super().has_metadata(job)
 
+    @reported()
     def _adopt(self, job: Any) -> None:
         if not is_ours(job.rule) or any(f in self._unstored or record_path(f).exists() for f in job.output):
             return

@@ -1,0 +1,28 @@
+# The input and params functions of rules/data.smk.
+
+
+def raw_annotations(name):
+    dataset = DATASETS[name]
+    if dataset.synthetic:
+        return [f"raw/{name}/{split}.json" for split in dataset.splits]
+    return [f"raw/{name}/{file}" for file in locations.annotation_downloads(dataset)]
+
+
+def raw_videos(name):
+    return [f"raw/{name}/videos"] if DATASETS[name].synthetic or locations.fetches_videos(DATASETS[name]) else []
+
+
+def downloaded(dataset, files):
+    return named(**{file: dataset.downloads[file].sha256 or dataset.downloads[file].urls for file in files})
+
+
+def drawn(dataset):
+    """A reader of raw files has their source's params too, so that it notices a change where they are absent."""
+    return named(synthetic=dataset.synthetic) + [code_param("draw_sample")] if dataset.synthetic else []
+
+
+def unpacked(wildcards):
+    if not locations.fetches_videos(dataset_of(wildcards)):
+        return []
+    own = [contents(archive) for archive in locations.own_archives(STUDY, wildcards.dataset)]
+    return named(archives=locations.archive_names(dataset_of(wildcards))) + own

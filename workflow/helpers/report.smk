@@ -1,0 +1,58 @@
+# The input and params functions of rules/report.smk.
+from vltint import _fingerprints
+from vltint._files import read_record
+from vltint._layout import ResultPaths
+from vltint._workflow.code import PACKAGE
+from vltint.metrics.protocols import PROTOCOLS
+from vltint.reporting import catalogue
+from vltint.reporting.results import scored_files
+from vltint.reporting.tracking import LOCAL_STORE, server
+
+PATHS = ResultPaths(STUDY.name)
+SCORED = [scored for scored, _ in scored_files(STUDY)]
+SCORES = [str(PATHS.scores(*scored)) for scored in SCORED]
+TABLES = expand(f"{RESULTS}/tables/{{name}}", name=list(catalogue.table_names(STUDY)))
+
+
+def table_files(name, subcategory, **labels):
+    files = {suffix: f"{RESULTS}/tables/{name}.{suffix}" for suffix in ("tex", "md", "csv")}
+    place = {"category": "Tables", "subcategory": subcategory}
+    return [report(file, **place, labels={**labels, "format": suffix}) for suffix, file in files.items()]
+
+
+def scores_in_table(wildcards):
+    """Its rows', and the lead variant's, which they are tested against."""
+    rows = (*catalogue.table_rows(STUDY, wildcards.dataset, wildcards.split, wildcards.table), STUDY.lead)
+    shown = [s for s in SCORED if (s.dataset, s.split) == (wildcards.dataset, wildcards.split) and s.row in rows]
+    return [str(path(*scored)) for scored in shown for path in (PATHS.scores, PATHS.statistics)]
+
+
+def of_each_run(pattern, **wildcards):
+    runs = {"row" if "{row}" in pattern else "variant": STUDY.variants, "seed": STUDY.seeds}
+    return expand(pattern, **(runs | wildcards), allow_missing=True)
+
+
+def last_split(wildcards):
+    return dataset_of(wildcards).evaluated[-1]
+
+
+def shown_settings(wildcards):
+    """The settings that titles and captions state, or that order the rows."""
+    return named(
+        datasets=[[name, d.title, d.evaluated, d.validation, d.missing_videos] for name, d in DATASETS.items()],
+        sources=[[bool(d.synthetic), d.features and d.features.kind] for d in DATASETS.values()],
+        extractors=STUDY.extractors.name,
+        rows=[*STUDY.variants, *STUDY.systems],
+        seeds=STUDY.seeds,
+    )
+
+
+def decoding_notes(wildcards):
+    return named(**{f"{name}.decoding": variant.decoding for name, variant in STUDY.variants.items()})
+
+
+def mirror_attempt(wildcards):
+    """Goes up when MLflow was out of reach or its database is gone, which makes the job run again."""
+    last = read_record(PATHS.mirror_state, "results") if PATHS.mirror_state.exists() else {"attempt": 0}
+    is_level = last.get("is_level") and (server() or LOCAL_STORE.exists())
+    return f"attempt={last['attempt'] + (not is_level)}"
