@@ -102,7 +102,8 @@ def test_an_experiment_runs_on_a_new_workspace_and_shows_in_a_few_columns(tmp_pa
         workspace.json("results/sample/models/sample/env/seed0/run.json")["settings"]["training"]["learning_rate"]
         == 0.02
     )
-    row = next(csv.DictReader(workspace.run("dvc", "exp", "show", "--csv", "--quiet").output.splitlines()))
+    shown = workspace.run("dvc", "exp", "show", "--csv").output
+    row = next(csv.DictReader(shown[shown.index("Experiment,") :].splitlines()))
     cider = workspace.json("results/sample/summary.json")["sample"]["test"]["env"]["mart"]["C"]
     assert float(row["test.C"]) == round(cider, 2) and row["training.learning_rate"] == "0.02"
     assert len(row) < 40 and stale(workspace) == set()

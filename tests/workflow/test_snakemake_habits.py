@@ -37,7 +37,11 @@ def test_a_file_is_built_by_its_path_with_no_other(place, request):
 
 
 def test_a_dry_run_names_the_setting_writes_nothing_and_a_users_rule_follows(workspace):
-    workspace.append("Snakefile", "\nDATA = DATASETS = JOB = STUDY = 'names that our rules use too'\n\n" + example_blocks("workflow.md", "python")[0])
+    workspace.append(
+        "Snakefile",
+        "\nDATA = DATASETS = JOB = STUDY = 'names that our rules use too'\n\n"
+        + example_blocks("workflow.md", "python")[0],
+    )
     workspace.snakemake("lengths.txt")
     workspace.change_params(variant_settings={"vltint": {"training": {"learning_rate": 0.05}}})
     before = workspace.files()

@@ -15,8 +15,8 @@ from snakemake.persistence.file import FilePersistence
 from vltint._files import read_record, write_record
 from vltint._workflow import digests
 from vltint._workflow.accepted import AcceptedCode
-from vltint._workflow.records import record_of, record_path
 from vltint._workflow.messages import reported
+from vltint._workflow.records import record_of, record_path
 from vltint.features.store import feature_path
 
 
