@@ -1,6 +1,7 @@
 """What the terminal shows of a run: a line per finished job, then the main scores. .snakemake/log/ has the rest."""
 
 import logging
+import re
 import sys
 import time
 from pathlib import Path
@@ -15,6 +16,10 @@ from vltint._layout import ResultPaths
 from vltint._workflow.messages import show
 from vltint.config.study import Study
 from vltint.reporting.summary import main_scores
+
+
+# Unlike one that was killed, a job of ours that ends with 1 or 2 has printed its cause.
+_EXPLAINED_FAILURE = re.compile(r" -m vltint job .* exit status [12]\.")
 
 
 def condense(workflow: Any) -> None:
@@ -51,9 +56,10 @@ class _LinePerJob(logging.Filter):
                 for job in {*self._workflow.dag.needrun_jobs(), *self._workflow.dag.finished_jobs}
             )
             show(f"[{self._finished}/{total}] {name} ({time.monotonic() - since:.0f} s)")
-        elif " -m vltint job " in f"{fields.get('shellcmd')} {record.msg}":  # which has printed its own cause
-            if event == LogEvent.JOB_ERROR and (failed := self._started.pop(fields["jobid"], None)):
-                show(f"{failed[0]} failed. Its log is {fields['log'][0]}")
+        elif event == LogEvent.JOB_ERROR and fields["jobid"] in self._started and not self._workflow.non_local_exec:
+            show(f"{self._started[fields['jobid']][0]} failed. " + " ".join(f"See {log}" for log in fields["log"]))
+            return False
+        elif _EXPLAINED_FAILURE.search(str(record.msg)):
             return False
         return record.levelno > logging.INFO or record.msg == NOTHING_TO_BE_DONE_MSG
 

@@ -14,8 +14,10 @@ from pylatexenc.latexencode import (
 _PLAIN = {*range(0x180), *range(0x391, 0x3CA), *range(0x2010, 0x2027), *map(ord, "€™←↑→↓\u2212≈≤≥")}
 _NEED_T1 = set(map(ord, "«»ÐÞðþĄąĐđĘęĮįŉŊŋŲų\u201a„"))
 _SPELLINGS = {point: latex for point, latex in get_builtin_uni2latex_dict().items() if point in _PLAIN - _NEED_T1}
-# A row may not start with a bracket or a star, and the others form ligatures or print as something else.
-_SPELLINGS |= {ord(symbol): f"{{{symbol}}}" for symbol in "[]*`"} | {ord("|"): r"\textbar", 0x2011: "-"}
+# A row may not start with a bracket or a star, and a backtick forms ligatures.
+_SPELLINGS |= {ord(symbol): f"{{{symbol}}}" for symbol in "[]*`"}
+# These print the same under every font encoding.
+_SPELLINGS |= str.maketrans({"|": r"\textbar{}", "<": r"\textless{}", "\u2011": "-", "†": r"$\dagger$", "±": r"$\pm$"})
 _LATEX = UnicodeToLatexEncoder(
     conversion_rules=[UnicodeToLatexConversionRule(RULE_DICT, _SPELLINGS)],
     unknown_char_policy=lambda character: f"(U+{ord(character):04X})",

@@ -1,4 +1,4 @@
-# From scores to tables, curves, the report and MLflow.
+# From scores to tables, curves, the report and MLflow. Jobs of a few seconds are local, to skip a cluster's queue.
 include: "../helpers/report.smk"
 
 
@@ -18,6 +18,7 @@ rule score_table:
         dataset=one_of(DATASETS),
         split=one_of({scored.split for scored in SCORED}),
         protocol=one_of(PROTOCOLS),
+    localrule: True
     threads: threads_for("score_table")
     resources:
         **resources_for("score_table"),
@@ -42,6 +43,7 @@ rule cost_table:
         f"{LOGS}/cost_table/{{dataset}}.log",
     wildcard_constraints:
         dataset=one_of(DATASETS),
+    localrule: True
     threads: threads_for("cost_table")
     resources:
         **resources_for("cost_table"),
@@ -66,6 +68,7 @@ rule diagnosis_table:
         f"{LOGS}/diagnosis_table/{{dataset}}.log",
     wildcard_constraints:
         dataset=one_of(name for name, d in DATASETS.items() if d.synthetic),
+    localrule: True
     threads: threads_for("diagnosis_table")
     resources:
         **resources_for("diagnosis_table"),
@@ -85,6 +88,7 @@ rule gather_tables:
         report(f"{RESULTS}/tables/all.tex", category="Tables", subcategory="all", labels={"format": "tex"}),
     log:
         f"{LOGS}/gather_tables.log",
+    localrule: True
     threads: threads_for("gather_tables")
     resources:
         **resources_for("gather_tables"),
@@ -107,6 +111,7 @@ rule curves:
         f"{LOGS}/curves/{{dataset}}.log",
     wildcard_constraints:
         dataset=one_of(DATASETS),
+    localrule: True
     threads: threads_for("curves")
     resources:
         **resources_for("curves"),
@@ -127,6 +132,7 @@ rule summary:
         metrics=f"{RESULTS}/metrics.json",
     log:
         f"{LOGS}/summary.log",
+    localrule: True
     threads: threads_for("summary")
     resources:
         **resources_for("summary"),
