@@ -39,8 +39,7 @@ def test_a_file_is_built_by_its_path_with_no_other(place, request):
 def test_a_dry_run_names_the_setting_writes_nothing_and_a_users_rule_follows(workspace):
     workspace.append(
         "Snakefile",
-        "\nDATA = DATASETS = JOB = STUDY = 'names that our rules use too'\n\n"
-        + example_blocks("workflow.md", "python")[0],
+        "\nDATA = DATASETS = STUDY = 'names that our rules use too'\n\n" + example_blocks("workflow.md", "python")[0],
     )
     workspace.snakemake("lengths.txt")
     workspace.change_params(variant_settings={"vltint": {"training": {"learning_rate": 0.05}}})
@@ -74,6 +73,7 @@ def test_a_run_prints_a_line_per_job_and_ends_with_the_scores_and_the_report(bui
     assert len(lines) - len(counts) < 15 and lines[-1] == f"Report: {built / RESULTS}/report.html"
     cider = built.json(f"{RESULTS}/summary.json")["sample"]["test"]["vltint"]["mart"]["C"]
     assert re.search(rf"^vltint .* {cider:.2f} ", built.first_output, re.MULTILINE)
+    assert "before any 'dvc exp run'" in built.first_output
     assert "epoch 3," in built.log("train/sample/vltint/0")
 
 

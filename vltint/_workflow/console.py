@@ -1,6 +1,7 @@
 """What the terminal shows of a run: a line per finished job, then the main scores. .snakemake/log/ has the rest."""
 
 import logging
+import os
 import re
 import sys
 import time
@@ -62,6 +63,17 @@ class _LinePerJob(logging.Filter):
         elif _EXPLAINED_FAILURE.search(str(record.msg)):
             return False
         return record.levelno > logging.INFO or record.msg == NOTHING_TO_BE_DONE_MSG
+
+
+def remind_of_dvc(workflow: Any) -> None:
+    """`dvc exp run` begins with a forced checkout, which no stage can prevent."""
+    has_built = any(
+        str(file).startswith(("data/", "results/")) for job in workflow.dag.finished_jobs for file in job.output
+    )
+    if has_built and Path("dvc.yaml").exists() and "DVC_STAGE" not in os.environ:
+        show(
+            "Record these results with 'dvc repro' before any 'dvc exp run', which discards what DVC has not recorded."
+        )
 
 
 def show_results(study: Study, workflow: Any) -> None:

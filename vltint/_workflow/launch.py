@@ -101,6 +101,7 @@ class _Run(AdoptingReceipts):
             delete_stale_reports(self.study, self.dag)
             check_systems(self.study)
         yield
+        console.remind_of_dvc(self.dag.workflow)
         console.show_results(self.study, self.dag.workflow)
 
     async def finished(self, job: Any) -> None:
