@@ -14,7 +14,8 @@ logger = logging.getLogger(__name__)
 
 MAX_FILE_BYTES = 512 * 1024**2
 # Given every encoding to choose from, charset_normalizer misreads short files.
-_NARROW, _WIDE = ["utf_8", "cp1252"], ["utf_16", "utf_32", "utf_16_le", "utf_16_be"]
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+_UNMARKED_UTF_16 = ["utf_16_le", "utf_16_be"]  # nearly any bytes pass for these
 
 
 def read_text(path: Path, max_bytes: int = MAX_FILE_BYTES) -> str:
@@ -34,12 +35,12 @@ def read_text(path: Path, max_bytes: int = MAX_FILE_BYTES) -> str:
 def _decode(path: Path, content: bytes) -> str:
     if content.startswith((b"PK\x03\x04", b"\x1f\x8b")):
         raise InputError(f"{path} is an archive or a workbook. Unpack it, or save the sheet as CSV.")
-    readings = from_bytes(
-        content, cp_isolation=_WIDE if b"\0" in content else _NARROW, threshold=math.inf, preemptive_behaviour=False
-    )
+    allowed = _ENCODINGS + (_UNMARKED_UTF_16 if 0 in content[:2] else [])
+    readings = from_bytes(content, cp_isolation=allowed, threshold=math.inf, preemptive_behaviour=False)
     # Bytes that are valid UTF-8 are that, however odd the text looks.
-    reading = min(readings, key=lambda each: "utf_8" not in each.could_be_from_charset, default=None)
-    if reading is None or "\0" in str(reading):
+    texts = [each for each in readings if "\0" not in str(each)]
+    reading = min(texts, key=lambda each: "utf_8" not in each.could_be_from_charset, default=None)
+    if reading is None:
         raise InputError(f"{path} is not a text file. Save it as UTF-8 text.")
     if not any(name.startswith("utf") for name in reading.could_be_from_charset):
         logger.warning("%s is not UTF-8, so it was read as Windows-1252. If that is wrong, save it as UTF-8.", path)

@@ -59,6 +59,7 @@ WRONG = {
     "deep.json": ("[" * 100_000, "nested"),
     "long.json": ({"a": {"timestamps": [[0, 1]], "sentences": ["x" * 5001]}}, "limit of 5,000"),
     "many.json": ({"a": {"timestamps": [[0, 1]] * 1001, "sentences": ["x"] * 1001}}, "limit of 1,000"),
+    "nul.csv": ("video,start,end,sentence\na,0,1,xy\0\n", "not a text file"),
     "book.xlsx": (b"PK\x03\x04", "save the sheet as CSV"),
     "unquoted.csv": ("video,start,end,sentence\na,0,1,one, two\n", "line 2: more cells"),
     "quote.csv": ('video,start,end,sentence\na,0,1,"open\na,1,2,two\n', "line 2: .*quotes"),
