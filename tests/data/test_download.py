@@ -199,10 +199,13 @@ def test_the_workflow_downloads_and_unpacks_a_split_archive(server, tmp_path):
     assert workspace.snakemake("features").jobs == set() and server.requests == []
 
     # Files put there by hand are checked, and never deleted.
+    served = server.files.pop("/c.json")
+    assert "Put a copy" in workspace.snakemake("raw/d/c.json", check=False).output
+    server.requests.clear()
     (workspace / "raw/d/videos").mkdir(parents=True)
     (workspace / "raw/d/c.json").write_text("{}")
     assert "its checksum is" in workspace.snakemake("sources", check=False).output
-    (workspace / "raw/d/c.json").write_bytes(server.files["/c.json"])
+    (workspace / "raw/d/c.json").write_bytes(served)
     assert "set datasets.d.videos to it" in workspace.snakemake("sources", check=False).output
     (workspace / "raw/d/videos").rmdir()
     workspace.snakemake("sources")

@@ -51,8 +51,22 @@ def test_init_and_dvc_repro_on_a_messy_folder(tmp_path, write, cli):
     assert "MLflow could not" not in output
 
     videos.rename(tmp_path / "elsewhere")
-    outcome = Workspace(root.rename(tmp_path / "no braces, for DVC")).run("dvc", "repro")
+    workspace = Workspace(root.rename(tmp_path / "no braces, for DVC"))
+    outcome = workspace.run("dvc", "repro")
     assert outcome.jobs == set() and "is not on this machine" in outcome.output
+
+    # A change that needs the absent videos fails each time, and taking it back loses nothing.
+    original = val.read_text()
+    val.write_text(original + "new;0;1;a wall\n")
+    for _ in range(2):
+        outcome = workspace.snakemake("models", check=False)
+        assert (
+            outcome.status
+            and "There is no folder at" in outcome.output
+            and "list_videos custom failed" in outcome.output
+        )
+    val.write_text(original)
+    assert workspace.snakemake("models").jobs == {"read_annotations/custom"}
 
 
 def test_mostly_missing_videos_stop_init_with_a_few_ids(tmp_path, write, cli):

@@ -30,6 +30,7 @@ def is_ours(rule: Any) -> bool:
 
 class BesideOutputs(FilePersistence):
     accepted: AcceptedCode
+    _restored: frozenset[Path] = frozenset()
 
     def _get_key(self, file: Any) -> str:
         return _OurOutput(file) if is_ours(file.rule) else super()._get_key(file)
@@ -42,8 +43,18 @@ class BesideOutputs(FilePersistence):
     def _write_record(self, key: str, record: MetadataRecord) -> None:
         if not isinstance(key, _OurOutput):
             return super()._write_record(key, record)
+        # Snakemake writes records for a failed job too, which would vouch for whatever file is there later.
+        if not Path(key).exists():
+            return record_path(key).unlink(missing_ok=True)
+        if Path(key) in self._restored:
+            self._restored -= {Path(key)}
+            return None
         outputs = {path.as_posix(): digests.of_file(path) for path in _written(Path(key))}
         return write_record(record_path(key), "provenance", record.model_dump() | {"outputs": outputs})
+
+    def restore_output(self, path: Path) -> bool:
+        self._restored |= {path}
+        return super().restore_output(path)
 
     def _params(self, job: Any) -> list[str]:
         """A list counts item by item, so that a dry run names just the setting that changed."""

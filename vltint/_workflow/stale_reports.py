@@ -21,12 +21,12 @@ def delete_stale_reports(study: Study, dag: Any) -> None:
     figures_change = any(
         Path(file).is_relative_to(top) for file in made for top in ("data", paths.models, paths.evaluations)
     )
+    whole_target = {str(paths.report), str(paths.summary)} <= made | current
     names = {"all", *table_names(study)}
     records = [*(paths.tables / FOLDER).glob("*"), *(paths.evaluations / FOLDER).rglob("*")]
     for record in [*report_receipts(paths), *(path for path in records if path.is_file())]:
         for file in read_record(record, "provenance")["outputs"]:
             left_study = Path(file).parent == paths.tables and Path(file).stem not in names
-            whole_target = str(paths.report) in made | current and str(paths.summary) in made | current
             if file not in current and (file in made or figures_change or left_study or whole_target):
                 if Path(file).resolve().is_relative_to(paths.root.resolve()):
                     Path(file).unlink(missing_ok=True)

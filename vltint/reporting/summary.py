@@ -32,7 +32,9 @@ def main_scores(study: Study) -> str:
         split = dataset.evaluated[-1]
         rows = summary[name][split]
         shown = [
-            {"": row, **rows[row][DEFAULT_PROTOCOL]} for row in table_rows(study, name, split, "main") if row in rows
+            {"": row, **rows[row][DEFAULT_PROTOCOL]}
+            for row in table_rows(study, name, split, "main", is_youcook2=False)
+            if row in rows
         ]
         notes = [
             f"{dataset.title or name}, {split}: {DEFAULT_PROTOCOL} protocol",

@@ -106,7 +106,8 @@ checkpoint list_videos:
         ids=f"{DATA}/ids.json",
         videos=lambda w: ancient(raw_videos(w.dataset)),
     output:
-        f"{DATA}/videos.json",
+        # Kept if the job fails: where the videos are absent, it cannot be made again.
+        update(f"{DATA}/videos.json"),
     log:
         f"{LOGS}/list_videos/{{dataset}}.log",
     wildcard_constraints:

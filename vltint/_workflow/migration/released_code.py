@@ -2,12 +2,13 @@
 
 import logging
 from collections.abc import Iterator
+from pathlib import Path
 
 from vltint._files import read_record
 from vltint._layout import ResultPaths
 from vltint._workflow.accepted import AcceptedCode
 from vltint._workflow.code import PACKAGE, code_param, source_files
-from vltint._workflow.migration.receipts import RECEIPT, all_receipts
+from vltint._workflow.migration.receipts import RECEIPT, all_receipts, report_receipts
 from vltint.config.decoders import DECODERS
 from vltint.config.study import SWAPPED, Study
 
@@ -53,7 +54,9 @@ def accept_receipts(accepted: AcceptedCode, study: Study) -> int:
     """For `vltint accept`. Returns how many receipts named other code than version 0.1's."""
     inherit_released_code(accepted, study)
     known = accepted.equal_to(_RELEASE)
-    other = [code for path in all_receipts(study.name) if (code := read_record(path, "receipt")["code"]) not in known]
+    unread = {*report_receipts(ResultPaths(study.name)), *Path("raw").glob("*/.receipts/fetch_annotations.json")}
+    codes = [read_record(path, "receipt")["code"] for path in all_receipts(study.name) if path not in unread]
+    other = [code for code in codes if code not in known]
     if other:
         accepted.add(_RELEASE, *other)
         for step in _same_as_released():
