@@ -1,4 +1,7 @@
-"""Layers that compute what torch's do, faster on a CPU."""
+"""Layers that compute what torch's do, faster on a CPU.
+
+oneDNN's matrix products are faster still, but it keeps a kernel for each shape, so memory grows without bound.
+"""
 
 import torch
 from torch import Tensor, nn
