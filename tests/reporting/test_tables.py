@@ -63,8 +63,8 @@ def test_the_gathered_tables_compile(built, tmp_path):
     every_character = [escape_latex(f"a{chr(point)}b") for point in range(0x2300)]
     (tmp_path / "characters.tex").write_text(formats.latex_document(every_character))
     for source in (tmp_path / "nasty.tex", tmp_path / "characters.tex", built / "results/sample/tables/all.tex"):
-        done = subprocess.run(["pdflatex", "-halt-on-error", source], cwd=tmp_path, capture_output=True, text=True)
-        assert done.returncode == 0, done.stdout
+        done = subprocess.run(["pdflatex", "-halt-on-error", source], cwd=tmp_path, capture_output=True)
+        assert done.returncode == 0, done.stdout.decode("latin-1")
 
 
 def test_repeated_phrases_are_marked():
