@@ -34,8 +34,9 @@ def contents(source: Source) -> str | None:
     """A file or folder that DVC does not carry. Where it is absent, what its reader last saw stands in."""
     name = f"{source.path}{'/*' + source.suffixes[0] if len(source.suffixes) == 1 else ''}="
     if source.is_present:
-        of = digests.of_folder if source.suffixes else lambda path, _: digests.of_file(path, source.is_archive)
-        return f"{name}{str(of(source.path, source.suffixes))[:20]}"
+        if source.suffixes:
+            return name + digests.of_folder(source.path, source.suffixes)
+        return name + str(digests.of_file(source.path, bulk=source.is_archive))[:20]
     if record := record_of(source.witness):
         return next((param for param in record["params"] if param.startswith(name)), None)
     return (digest := recorded_digest(source)) and name + digest

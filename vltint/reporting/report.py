@@ -16,7 +16,6 @@ from vltint.reporting import formats
 from vltint.reporting.scores import SYNTHETIC
 from vltint.reporting.tables import build_tables
 
-TEMPLATE = Path(__file__).with_name("report.html.jinja")
 _COMPARED = ("rnn-decoder", "vanilla", "mart")
 _PHRASE_WORDS = 4  # as in R@4
 
@@ -33,12 +32,12 @@ def render_report(study: Study) -> str:
         for name, dataset in study.datasets.items()
     ]
     environment = Environment(
-        loader=FileSystemLoader(TEMPLATE.parent),
+        loader=FileSystemLoader(Path(__file__).parent),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
     )
-    template = environment.get_template(TEMPLATE.name)
+    template = environment.get_template("report.html.jinja")
     return template.render(study=study, datasets=datasets, tables=build_tables(study), as_html=formats.html)
 
 
