@@ -93,10 +93,10 @@ class ResultPaths:
         return self.models / dataset / variant / f"seed{seed}"
 
     def evaluation(self, dataset: str, row: str, seed: int | None) -> Path:
-        """Another system's predictions have no seed."""
+        """Another system's predictions have no seed, and nor have those of `retrieval` and `human`."""
         return self.evaluations / dataset / file_name(row) / ("given" if seed is None else f"seed{seed}")
 
-    def predictions(self, dataset: str, row: str, seed: int, split: str) -> Path:
+    def predictions(self, dataset: str, row: str, seed: int | None, split: str) -> Path:
         return self.evaluation(dataset, row, seed) / f"predictions.{split}.json"
 
     def decoding(self, dataset: str, row: str, seed: int) -> Path:

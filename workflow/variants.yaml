@@ -27,3 +27,7 @@ transformer-xlrg:
 mart:
   model: {decoder: rnn, streams: [environment]}
   loss: *cross-entropy-only
+# A control, which `all` leaves out. The contrastive term would have no video to match a sentence with.
+blind:
+  model: {streams: []}
+  loss: {contrastive_weight: 0}

@@ -13,7 +13,8 @@ from vltint.config.decoders import decoder_class_name
 from vltint.config.study import Study
 from vltint.data.download import verify
 from vltint.data.predictions import read_predictions
-from vltint.features.identity import feature_identity, identity
+from vltint.features.identity import feature_identity, text_identity
+from vltint.features.presets import extractors_class_name
 
 logger = logging.getLogger(__name__)
 
@@ -28,12 +29,20 @@ def check_paths(study: Study) -> None:
             absent[source.path] = True
     for path in absent:
         logger.warning("%s is not on this machine. Results that were made from it are taken as they are.", path)
-    identity(study.extractors)
+    text_identity(study.extractors)
+    _require_module("extractors.name", "extract", extractors_class_name(study.extractors))
     for name, dataset in study.datasets.items():
         feature_identity(study.extractors, dataset.features)
         _check_raw_files(study, name)
-    for variant in study.variants.values():
-        code_param("train", decoder_class_name(variant.model.decoder))
+    for name, variant in study.variants.items():
+        _require_module(f"variant {name}, model.decoder", "train", decoder_class_name(variant.model.decoder))
+
+
+def _require_module(setting: str, step: str, class_name: str) -> None:
+    try:
+        code_param(step, class_name)
+    except InputError as error:
+        raise InputError(f"{setting}: {error}") from error
 
 
 def _check_raw_files(study: Study, name: str) -> None:
@@ -43,7 +52,8 @@ def _check_raw_files(study: Study, name: str) -> None:
         if (raw / file).is_file() and not record_of(raw / file):
             verify(download, raw / file)
     videos = raw / "videos"
-    if locations.fetches_videos(dataset) and videos.is_dir() and not (record_of(videos) or has_unpacked(raw)):
+    is_unpacked = study.parts and locations.fetches_videos(dataset)
+    if is_unpacked and videos.is_dir() and not (record_of(videos) or has_unpacked(raw)):
         raise InputError(
             f"No finished download or unpacking made {videos.absolute()}. "
             f"To use it as it is, set datasets.{name}.videos to it. Otherwise delete it."

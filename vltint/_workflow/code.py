@@ -52,7 +52,7 @@ def _root_of(module: str) -> Path:
     for folder in map(Path, [PACKAGE.parent] if module.startswith("vltint.") else [*sys.path, "."]):
         if PathFinder.find_spec(module.partition(".")[0], [str(folder)]) and _file_of(module, folder):
             return folder.absolute()
-    raise InputError(f"The decoder's module '{module}' was not found. Put it beside params.yaml, or on PYTHONPATH.")
+    raise InputError(f"The module '{module}' was not found. Put it beside params.yaml, or on PYTHONPATH.")
 
 
 @cache

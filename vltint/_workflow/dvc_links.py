@@ -14,10 +14,11 @@ from vltint._layout import PARAMS, STATE
 from vltint._workflow import locations
 from vltint._workflow.code import PACKAGE, source_files
 from vltint.config.decoders import decoder_class_name
-from vltint.config.load import SHIPPED, load_study
+from vltint.config.load import SHIPPED, load_study, study_files
 from vltint.config.study import Study
 from vltint.config.yaml_file import read_yaml
-from vltint.features.presets import extractors_module
+from vltint.features.identity import local_files
+from vltint.features.presets import extractors_class_name
 
 logger = logging.getLogger(__name__)
 
@@ -54,7 +55,7 @@ def _link(study: Study) -> list[Path]:
     features = [(step,) for step in _FEATURE_STEPS.split()]
     code = {
         "features": _code_of(
-            *features, *((step, extractors_module(study.extractors)) for step in ("extract", "embed_text"))
+            *features, *((step, extractors_class_name(study.extractors)) for step in ("extract", "embed_text"))
         ),
         "models": _code_of(*(("train", decoder_class_name(v.model.decoder)) for v in study.variants.values())),
         "reports": set(PACKAGE.rglob("*")),
@@ -67,11 +68,13 @@ def _link(study: Study) -> list[Path]:
     write_text(_CODE / ".dvcignore", "\n".join(ignored) + "\n")
 
     systems = [source.path for source in locations.system_files(study).values()]
-    defaults = [SHIPPED / f"workflow/studies/{study.name}.yaml", *_rules("common")]
-    decoders = sorted(path for path in code["models"] if not path.is_relative_to(PACKAGE))
+    defaults = [*study_files(), *_rules("common")]
+    extractors, decoders = (
+        sorted(path for path in code[stage] if not path.is_relative_to(PACKAGE)) for stage in ("features", "models")
+    )
     sources = [source for source in locations.own_sources(study) if source.path not in systems]
     files_of = {
-        "features": [*defaults, *_rules("data"), *_rules("features"), *_small_files(study, sources)],
+        "features": [*defaults, *_rules("data"), *_rules("features"), *extractors, *_small_files(study, sources)],
         "models": [*defaults, SHIPPED / "workflow/variants.yaml", *_rules("train"), *decoders],
         "reports": [*_rules("*"), Path("Snakefile"), *decoders, *systems],
     }
@@ -89,7 +92,7 @@ def _link(study: Study) -> list[Path]:
     else:
         write_text(_OWN / "videos/none", "No folder of videos is watched.\n")
     # All that the variants mean to that stage. As the first stage's output, it also puts the stages in order.
-    write_text(_OWN / "features/streams.txt", " ".join(study.parts))
+    write_text(_OWN / "features/streams.txt", " ".join(study.parts) or "none")
     return [folder for folder in folders if folder != watched]
 
 
@@ -103,7 +106,7 @@ def _code_of(*steps: tuple[str, ...]) -> set[Path]:
 
 def _small_files(study: Study, sources: list[locations.Source]) -> list[Path]:
     durations = [d.features.durations for d in study.datasets.values() if d.features and d.features.durations]
-    named = [Path(name).expanduser() for name in (*study.extractors.weights.values(), *durations)]
+    named = local_files(study.extractors) + [Path(name).expanduser() for name in durations]
     return [source.path for source in sources if not (source.suffixes or source.is_archive)] + named
 
 

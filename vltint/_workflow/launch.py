@@ -4,6 +4,7 @@ import logging
 import os
 import shlex
 import shutil
+import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -24,11 +25,13 @@ from vltint._workflow.checks import check_paths, check_systems
 from vltint._workflow.code import PACKAGE
 from vltint._workflow.devices import visible_gpus
 from vltint._workflow.job import FORCED_RULES, job_folder
-from vltint._workflow.messages import reported
+from vltint._workflow.messages import reported, show
 from vltint._workflow.migration.adoption import AdoptingReceipts
 from vltint._workflow.provenance import is_ours
+from vltint._workflow.records import record_of
 from vltint._workflow.rule_names import step_of
 from vltint._workflow.stale_reports import delete_stale_reports
+from vltint.config.features import PIXELS
 from vltint.config.load import SHIPPED, load_study
 from vltint.config.study import Study
 from vltint.metrics.meteor import NO_JAVA, java_available
@@ -98,6 +101,7 @@ class _Run(AdoptingReceipts):
         with reported():
             self.store_adoptions()
             dvc_links.repair()
+            _try_networks(self.study, self.dag)
             delete_stale_reports(self.study, self.dag)
             check_systems(self.study)
         yield
@@ -111,6 +115,25 @@ class _Run(AdoptingReceipts):
             unfinished = job_folder("unfinished", job.log[0])
             if unfinished.exists():
                 shutil.rmtree(unfinished)
+
+
+def _try_networks(study: Study, dag: Any) -> None:
+    """A wrong network must stop a run before the videos are downloaded, or a result is deleted.
+
+    Loading takes seconds and needs the weights, so it is done only for jobs that have not run with these settings.
+    It has a process of its own, which keeps torch out of Snakemake's.
+    """
+    new = {
+        job.rule.name
+        for job in dag.needrun_jobs()
+        if is_ours(job.rule) and job.rule.name in ("extract", "embed_text")
+        if not set(job.params.settings) <= set(record_of(job.output[0]).get("params", ()))
+    }
+    if new and study.extractors.name != PIXELS:
+        show("Loading the extractors. Their first use downloads their weights.")
+        job = ["try_networks", f"steps={','.join(sorted(new))}", "--log", f"logs/{study.name}/try_networks.log"]
+        if status := subprocess.call([*shlex.split(job_command()), *job]):
+            raise SystemExit(status)
 
 
 def on_cluster(workflow: Any) -> bool:

@@ -97,6 +97,11 @@ def media(study: Study, name: str) -> list[Source]:
     return sources
 
 
+def scene_word_captions(study: Study, name: str) -> list[Source]:
+    file, witness = study.datasets[name].scene_word_captions, DataPaths(study.name, name).text
+    return [Source(Path(file).expanduser(), f"datasets.{name}.scene_word_captions", witness)] if file else []
+
+
 def system_files(study: Study) -> dict[tuple[str, str, str], Source]:
     """By data set, row and split."""
     scores = ResultPaths(study.name).scores
@@ -113,7 +118,7 @@ def system_files(study: Study) -> dict[tuple[str, str, str], Source]:
 def own_sources(study: Study) -> Iterator[Source]:
     """All that the user supplies."""
     for name, dataset in study.datasets.items():
-        yield from (*own_annotations(study, name), *own_archives(study, name))
-        if not (dataset.synthetic or fetches_videos(dataset)):
-            yield from media(study, name)
+        yield from (*own_annotations(study, name), *scene_word_captions(study, name))
+        if study.parts and not dataset.synthetic:
+            yield from own_archives(study, name) if fetches_videos(dataset) else media(study, name)
     yield from system_files(study).values()

@@ -38,13 +38,17 @@ _SIZES: dict[int, dict[str, Any]] = {
 
 
 def settings_for(
-    folder: Path, videos: Path, splits: Mapping[str, Path], extractors: str, min_coverage: float | None
+    folder: Path, videos: Path | None, splits: Mapping[str, Path], extractors: str, min_coverage: float | None
 ) -> dict[str, Any]:
-    require_folder(videos)
-    files, found = list_files(videos, VIDEO_SUFFIXES), {}
+    if videos:
+        require_folder(videos)
+    files, found = list_files(videos, VIDEO_SUFFIXES) if videos else [], {}
     for split, path in splits.items():
         annotations = read_annotations(path, split)
         require_events(path, annotations)
+        if videos is None:
+            found[split] = list(annotations.videos.values())
+            continue
         matched = match_files(annotations.videos, files, VIDEO_SUFFIXES)
         lacking = {name: "no file" for name in annotations.videos if name not in matched}
         at_least = 0.5 if min_coverage is None else min_coverage
@@ -55,7 +59,7 @@ def settings_for(
     training = [video for video in found[TRAIN] if video.events]
     counts = sorted(len(video.events) for video in training) or [1]
     dataset = {
-        "videos": _portable(videos, folder),
+        **({"videos": _portable(videos, folder)} if videos else {}),
         "splits": {split: _portable(path, folder) for split, path in splits.items()},
         "max_events": min(max(counts[int(0.95 * len(counts))], 6), 24),
         "shards": min(math.ceil(sum(map(len, found.values())) / _VIDEOS_PER_SHARD), 64),

@@ -37,6 +37,7 @@ _RELEASED_DVC_FILE = "aad5f04fbbca37fb2b39"  # version 0.1's, unedited
 
 def create_workspace(
     folder: Path,
+    study: str,
     videos: Path | None,
     splits: Mapping[str, Path],
     extractors: str | None,
@@ -47,9 +48,9 @@ def create_workspace(
     for name in ("params.yaml", "dvc.yaml"):
         if (folder / name).exists():
             raise InputError(f"{folder / name} already exists, and is left as it is. Edit it, or choose a new folder.")
-    params: dict[str, Any] = {"format": FORMATS["settings"], "study": "sample"}
-    if videos is not None:
-        params |= settings_for(folder, videos, splits, extractors or "light", min_coverage)
+    params: dict[str, Any] = {"format": FORMATS["settings"], "study": study}
+    if splits:
+        params |= settings_for(folder, videos, splits, extractors or ("siglip" if videos else "pixels"), min_coverage)
     chosen = {key: value for key, value in (("name", extractors), ("snippets", snippets)) if value is not None}
     params = merged(
         params,

@@ -25,7 +25,7 @@ def caption(options: Namespace) -> None:
     for video in options.videos:
         try:
             paragraphs[video.stem] = captioner.caption(
-                video, events, beam=options.beam, block_ngrams=options.block_ngrams
+                video, events, beam=options.beam, block_ngrams=options.block_ngrams, prose=options.prose
             )
         except UnusableVideo as error:
             logger.error("%s", error)

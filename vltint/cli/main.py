@@ -20,7 +20,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     options = _parser().parse_args(arguments[: len(arguments) - len(passed_on)])
     options.snakemake = passed_on
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    sys.path.append(str(Path.cwd()))  # for a decoder of the user's own; last, so that it shadows nothing
+    sys.path.append(str(Path.cwd()))  # for a decoder or extractors of the user's own; last, so that it shadows nothing
     if isinstance(sys.stdout, io.TextIOWrapper):  # results are UTF-8 whatever the locale, as WebVTT requires
         sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
     with reported():
@@ -42,7 +42,8 @@ def _parser() -> argparse.ArgumentParser:
     init.add_argument("--videos", type=Path, metavar="FOLDER", help="searched at any depth")
     for split in ("train", "val", "test"):
         init.add_argument(f"--{split}", type=Path, metavar="FILE", help="annotations, as JSON or CSV")
-    init.add_argument("--extractors", metavar="NAME", help="light (the default with data), paper or pixels")
+    init.add_argument("--study", metavar="NAME", help="without data: sample (the default), blind or paper")
+    init.add_argument("--extractors", metavar="NAME", help="siglip (the default with data), light, paper or pixels")
     init.add_argument("--snippets", type=int, metavar="N", help="snippets per video")
     init.add_argument("--variant", action="append", default=[], metavar="NAME", help="repeat it for several")
     init.add_argument("--min-coverage", type=float, metavar="SHARE", help="stop below this share of videos (0.5)")
@@ -77,6 +78,7 @@ def _parser() -> argparse.ArgumentParser:
     captions.add_argument("--format", choices=["text", "json", "vtt", "srt"], default="text")
     captions.add_argument("--beam", type=int, default=1, metavar="N", help="1 is greedy")
     captions.add_argument("--block-ngrams", type=int, default=0, metavar="N", help="never repeat N words in a row")
+    captions.add_argument("--prose", action="store_true", help="a capital and a full stop, as people write")
     captions.add_argument("--weights", action="append", default=[], metavar="ROLE=FILE", help="moved extractor weights")
 
     commands.add_parser("link").set_defaults(command=workflow.link)  # private: DVC's first stage

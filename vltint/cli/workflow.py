@@ -16,12 +16,17 @@ logger = logging.getLogger(__name__)
 
 def init(options: Namespace) -> None:
     from vltint._workflow.workspace import create_workspace
+    from vltint.config.study import BLIND, HUMAN
 
     splits = {split: path for split in ("train", "val", "test") if (path := getattr(options, split))}
-    if (options.videos or splits) and not (options.videos and options.train and options.val):
+    has_videos = options.videos or (options.variant and set(options.variant) <= {BLIND, HUMAN})
+    if (options.videos or splits) and not (has_videos and options.train and options.val):
         raise InputError("For your own data, give --videos, --train and --val together.")
+    if options.study and splits:
+        raise InputError("--study names a study with data of its own. Give it, or your data, and not both.")
     create_workspace(
         options.dir,
+        options.study or "sample",
         options.videos,
         splits,
         options.extractors,

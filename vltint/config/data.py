@@ -39,6 +39,7 @@ class Dataset(Settings):
     synthetic: Synthetic | None = None
     downloads: dict[Name, Download] = {}
     video_download: VideoDownload | None = None
+    scene_word_captions: str | None = None  # an annotation file, in place of the training split
     max_events: int = Field(default=6, ge=1)
     min_coverage: float = Field(default=0.5, ge=0, le=1)
     missing_videos: Literal["empty", "skip"] = "empty"
@@ -55,13 +56,19 @@ class Dataset(Settings):
             raise ValueError(f"'splits' needs one named '{TRAIN}'")
         if self.validation not in self.evaluated:
             raise ValueError(f"no validation split '{self.validation}'. {suggest(self.validation, self.evaluated)}")
-        if not (self.videos or self.features or self.synthetic or self.video_download):
-            raise ValueError("give 'videos' (a folder) or 'features' (files to import)")
         if self.synthetic and (self.videos or self.features or self.annotations):
             raise ValueError("a synthetic data set draws its own videos. For yours, use 'vltint init --videos'")
         if self.synthetic and set(self.synthetic.videos) != set(self.splits):
             raise ValueError("'synthetic.videos' needs a count for each split, and no other")
         return self
+
+    @property
+    def has_pictures(self) -> bool:
+        return bool(self.videos or self.features or self.synthetic or self.video_download)
+
+    @property
+    def twice_annotated(self) -> list[str]:
+        return [split for split in self.evaluated if len(self.splits[split]) > 1]
 
     @property
     def evaluated(self) -> list[str]:

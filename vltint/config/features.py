@@ -1,27 +1,81 @@
 """Settings of feature extraction and import."""
 
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, SerializerFunctionWrapHandler, field_validator, model_serializer, model_validator
 
+from vltint._errors import suggest
 from vltint.config.base import Part, Settings
+from vltint.config.networks import PRESETS, ROLES, NetworkSettings, Role
+
+PIXELS = "pixels"  # the preset that has no networks
+CLIP_ROLES: tuple[Role, ...] = ("words", "text")  # what `weights.clip` stands for
 
 
 class ExtractorSettings(Settings):
-    """The `extractors` section of params.yaml."""
+    """The `extractors` section of params.yaml. `name` is a preset, or `module:Class` for extractors of your own."""
 
-    name: Literal["paper", "light", "pixels"] = "paper"
+    name: str = "paper"
     snippets: int = Field(default=100, ge=1, le=10_000)
     person_score: float = Field(default=0.5, gt=0, le=1)
     max_agents: int = Field(default=35, ge=1, le=1000)
-    # Local files in place of the downloads of the `paper` extractors.
-    weights: dict[Literal["backbone", "detector", "labeller", "clip"], str] = {}
+    # Each in place of the preset's.
+    backbone: NetworkSettings | None = None
+    detector: NetworkSettings | None = None
+    labeller: NetworkSettings | None = None
+    words: NetworkSettings | None = None
+    text: NetworkSettings | None = None
+    weights: dict[Literal[Role, "clip"], str] = {}  # local files in place of downloads
+    options: dict[str, Any] = {}  # keyword arguments of your own extractors
+
+    @field_validator("name")
+    @classmethod
+    def _check_name(cls, name: str) -> str:
+        if name not in (presets := (*PRESETS, PIXELS)) and ":" not in name:
+            raise ValueError(f"unknown extractors '{name}'. {suggest(name, presets)} Name your own as module:Class")
+        return name
 
     @model_validator(mode="after")
-    def _check_weights(self) -> Self:
-        if self.weights and self.name != "paper":
-            raise ValueError(f"'weights' applies to the paper extractors, not to '{self.name}'")
+    def _check_networks(self) -> Self:
+        if self.options and ":" not in self.name:
+            raise ValueError(f"'options' applies to extractors of your own, not to '{self.name}'")
+        for key in (*ROLES, "weights"):
+            if getattr(self, key) and self.name not in PRESETS:
+                raise ValueError(f"'{key}' applies to the presets {', '.join(PRESETS)}, not to '{self.name}'")
+        for role, network in self.networks.items():
+            if network.sides and role not in ("detector", "labeller"):
+                raise ValueError(f"'{role}.sides' applies to detectors only")
+            if (key := self.weights_key(role)) and (network.library == "transformers" or network.folder):
+                raise ValueError(
+                    f"'weights.{key}' does not apply to {network.model}. "
+                    f"Name a folder that holds the weights, as in '{role}: {network.library}:./folder'"
+                )
         return self
+
+    @model_serializer(mode="wrap")
+    def _without_the_presets_own(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        """So a preset is stored as every release has stored it, however it was spelt."""
+        unsaid = {role for role in ROLES if role not in self.changed_networks} | (
+            set() if self.options else {"options"}
+        )
+        return {key: value for key, value in dump(self).items() if key not in unsaid}
+
+    @property
+    def networks(self) -> dict[Role, NetworkSettings]:
+        """The network of each role. Empty for `pixels` and for your own extractors."""
+        return {role: getattr(self, role) or network for role, network in PRESETS.get(self.name, {}).items()}
+
+    @property
+    def changed_networks(self) -> dict[Role, NetworkSettings]:
+        """Those that are not the preset's."""
+        return {role: network for role, network in self.networks.items() if network != PRESETS[self.name][role]}
+
+    def weights_key(self, role: Role) -> Literal[Role, "clip"] | None:
+        """The entry of `weights` that holds this role's file, if any does."""
+        if role in self.weights:
+            return role
+        is_the_clip = role in CLIP_ROLES and self.networks[role] == self.networks["words"]
+        return "clip" if "clip" in self.weights and is_the_clip else None
 
 
 class ImportedFeatures(Settings):

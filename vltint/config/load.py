@@ -7,13 +7,13 @@ from vltint._errors import InputError, suggest
 from vltint._files import check_format
 from vltint.config.base import validated
 from vltint.config.features import ExtractorSettings
-from vltint.config.study import Study, Variant
+from vltint.config.study import BLIND, HUMAN, RETRIEVAL, Study, Variant
 from vltint.config.yaml_file import read_yaml
 
 _PACKAGE = Path(__file__).parents[1]
 # A wheel carries the workflow inside the package. In a checkout it lies beside it.
 SHIPPED = _PACKAGE / "_shipped" if (_PACKAGE / "_shipped").is_dir() else _PACKAGE.parent
-_KEYS = {"format", "study", "variant_settings", *Variant.model_fields, *Study.model_fields}
+_KEYS = {"format", "study", "variant_settings", *Variant.model_fields, *Study.model_fields} - {"controls"}
 _SECTIONS: dict[str, Any] = {name: field.annotation for name, field in Variant.model_fields.items()}
 _SECTIONS["extractors"] = ExtractorSettings
 
@@ -33,12 +33,12 @@ def resolve_study(params: dict[str, Any], path: Path) -> Study:
     for key in params:
         if key not in _KEYS:
             raise InputError(f"{path}: unknown setting '{key}'. {suggest(str(key), _KEYS)}")
-    name, studies = str(params.get("study", "")).strip(), {file.stem: file for file in _study_files()}
+    name, studies = str(params.get("study", "")).strip(), {file.stem: file for file in study_files()}
     if name not in studies:
         problem = f"unknown study '{name}'" if name else "no 'study' is named"
         raise InputError(f"{path}: {problem}. {suggest(name, studies)}")
     built_in = read_yaml(SHIPPED / "workflow/variants.yaml")
-    settings = merged(merged({"variant_settings": built_in}, read_yaml(studies[name])), params)
+    settings = merged(merged({"variant_settings": built_in}, _study_settings(studies[name])), params)
 
     shared = {section: settings.pop(section, None) for section in Variant.model_fields}
     validated(Variant, shared, str(path))
@@ -46,10 +46,17 @@ def resolve_study(params: dict[str, Any], path: Path) -> Study:
     if isinstance(chosen, dict) or not isinstance(definitions, dict):
         raise InputError(f"{path}: 'variants' is a list of names, and 'variant_settings' maps a name to its settings.")
     variants, listed = {}, chosen if isinstance(chosen, list) else [chosen]
-    for variant in [name for entry in listed for name in (built_in if entry == "all" else [entry])]:
+    controls = [name for name in (RETRIEVAL, HUMAN) if name not in definitions]  # unless a variant has that name
+    everything = [name for name in built_in if name != BLIND]
+    for variant in [name for entry in listed for name in (everything if entry == "all" else [entry])]:
+        if variant in controls:
+            continue
         if not isinstance(variant, str) or variant not in definitions:
-            raise InputError(f"{path}: unknown variant '{variant}'. {suggest(str(variant), map(str, definitions))}")
+            known = [*map(str, definitions), *controls]
+            raise InputError(f"{path}: unknown variant '{variant}'. {suggest(str(variant), known)}")
         variants[variant] = validated(Variant, merged(shared, definitions[variant]), f"{path}, variant {variant}")
+    if listed and not variants:
+        raise InputError(f"{path}: 'variants' needs a trained one to compare its rows with. '{BLIND}' is the quickest.")
     # Settings under a mistyped name would otherwise change nothing, in silence.
     for unused in definitions.keys() - variants.keys() - built_in.keys():
         raise InputError(
@@ -62,7 +69,14 @@ def resolve_study(params: dict[str, Any], path: Path) -> Study:
             key: value for key, value in settings["datasets"].items() if value not in (False, "false")
         }
     settings = {key: value for key, value in settings.items() if key not in ("format", "study") and value is not None}
-    return validated(Study, {"name": name, **settings, "variants": variants}, str(path))
+    rows = {"variants": variants, "controls": [control for control in controls if control in listed]}
+    return validated(Study, {"name": name, **settings, **rows}, str(path))
+
+
+def _study_settings(file: Path) -> dict[str, Any]:
+    settings = read_yaml(file)
+    base = settings.pop("extends", None)
+    return merged(_study_settings(file.with_stem(base)), settings) if base else settings
 
 
 def _without_blanks(params: dict[str, Any]) -> dict[str, Any]:
@@ -78,7 +92,7 @@ def _version(value: Any) -> Any:
     return int(value) if isinstance(value, str) and value.isdecimal() else value
 
 
-def _study_files() -> list[Path]:
+def study_files() -> list[Path]:
     return sorted((SHIPPED / "workflow/studies").glob("*.yaml"))
 
 

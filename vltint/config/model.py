@@ -17,7 +17,7 @@ class ModelSettings(Settings):
     feed_forward: int = Field(default=768, ge=1, le=65_536)
     layers: int = Field(default=3, ge=1, le=96)
     dropout: float = Field(default=0.1, ge=0, lt=1)
-    streams: Annotated[tuple[Stream, ...], OneOrMore] = Field(default=("environment", "agents", "words"), min_length=1)
+    streams: Annotated[tuple[Stream, ...], OneOrMore] = ("environment", "agents", "words")
     attention: Literal["hybrid", "soft", "hard"] = "hybrid"
     scene_word_source: Literal["words", "detector_words"] = "words"
     scene_words: int = Field(default=35, ge=1, le=1000)

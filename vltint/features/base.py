@@ -1,34 +1,38 @@
-"""The interface of an extractor set, and its run over one video."""
+"""The interface of an extractor set, and its run over videos."""
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
 from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
 
 import av
 import numpy as np
 
 from vltint.config.base import Part
 from vltint.config.features import ExtractorSettings
-from vltint.data.video import VideoFile
+from vltint.data.video import UnusableVideo, VideoFile
+from vltint.features.snippets import Snippet, joined
 from vltint.features.store import Features
 
+_Item = TypeVar("_Item")
 
-@dataclass
-class Snippet:
-    vectors: dict[str, np.ndarray] = field(default_factory=dict)  # environment, and words if embedded
-    agents: np.ndarray | None = None  # (people, width)
-    boxes: np.ndarray | None = None  # (people, 4): left, top, right and bottom, in fractions of the frame
-    labels: dict[str, list[str]] = field(default_factory=dict)
+
+class _End(NamedTuple):
+    """Follows a video's snippets."""
+
+    outcome: float | UnusableVideo  # its duration, or why it has no features
 
 
 class Extractors(ABC):
-    """Networks load on first use, so a stream that nobody reads costs nothing."""
+    """Turns videos into features, and text into vectors. Subclass it for extractors of your own."""
 
     frames_per_snippet = 1
     embeds_frames = False  # whether scene words are picked by similarity, not given as labels
-    threads = 1
+    batch_size = 1  # snippets per call of `look_at_many`
+    threads = 1  # that decode
 
     def __init__(self, settings: ExtractorSettings) -> None:
         self.settings = settings
@@ -45,26 +49,59 @@ class Extractors(ABC):
     def labels(self) -> list[str]:
         """Every label that `look` can give."""
 
+    def prepare(self, frames: Sequence[av.VideoFrame], parts: Collection[Part]) -> Any:
+        """What `look_at_many` gets of a snippet. It runs in the decoding thread, so resize here."""
+        return frames
+
+    def look_at_many(self, prepared: Sequence[Any], parts: Collection[Part]) -> list[Snippet]:
+        """Up to `batch_size` snippets, in order, from one video or several."""
+        return [self.look(frames, parts) for frames in prepared]
+
+    def _scene_vectors(self, words: Sequence[str], text_vectors: np.ndarray) -> np.ndarray:
+        """Words in the space of the frame embeddings, given what `embed_text` made of them."""
+        return text_vectors
+
     def extract(self, path: str | os.PathLike[str], parts: Collection[Part]) -> Features:
         """A video's `parts`: `environment`, and any of `agents`, `words` and `detector_words`.
 
         Raises InputError if the file cannot be decoded.
         """
-        video = VideoFile(Path(path), self.threads)
-        snippets = [
-            self.look(frames, parts) for frames in video.snippets(self.settings.snippets, self.frames_per_snippet)
-        ]
-        arrays = {name: np.stack([s.vectors[name] for s in snippets]) for name in snippets[0].vectors if name in parts}
-        if "agents" in parts:
-            for name in ("agents", "boxes"):
-                arrays[name] = np.concatenate([getattr(s, name)[: self.settings.max_agents] for s in snippets])
-        arrays = {name: array.astype(np.float16) for name, array in arrays.items()}
-        if "agents" in parts:
-            counts = [min(len(s.boxes), self.settings.max_agents) for s in snippets if s.boxes is not None]
-            arrays["agent_counts"] = np.array(counts, np.int32)
-        labels = {
-            name: [list(dict.fromkeys(s.labels[name])) for s in snippets]
-            for name in snippets[0].labels
-            if name in parts
-        }
-        return Features(video.duration, arrays, labels)
+        (outcome,) = self._extract_each([Path(path)], parts)
+        if isinstance(outcome, UnusableVideo):
+            raise outcome
+        return outcome
+
+    def _extract_each(self, paths: Iterable[Path], parts: Collection[Part]) -> Iterator[Features | UnusableVideo]:
+        """A batch runs on across videos, and the next one is decoded meanwhile."""
+        stream, snippets = self._prepared(paths, parts), list[Snippet]()
+        for batch in _one_ahead(iter(lambda: list(islice(stream, self.batch_size)), [])):
+            prepared = [item for item in batch if not isinstance(item, _End)]
+            seen = iter(self.look_at_many(prepared, parts) if prepared else ())
+            for item in batch:
+                if not isinstance(item, _End):
+                    snippets.append(next(seen))
+                    continue
+                if isinstance(item.outcome, UnusableVideo):
+                    yield item.outcome
+                else:
+                    yield joined(snippets, item.outcome, parts, self.settings)
+                snippets = []
+
+    def _prepared(self, paths: Iterable[Path], parts: Collection[Part]) -> Iterator[Any]:
+        for path in paths:
+            try:
+                video = VideoFile(path, self.threads)
+                for frames in video.snippets(self.settings.snippets, self.frames_per_snippet):
+                    yield self.prepare(frames, parts)
+            except UnusableVideo as error:
+                yield _End(error)
+            else:
+                yield _End(video.duration)
+
+
+def _one_ahead(items: Iterator[list[_Item]]) -> Iterator[list[_Item]]:
+    with ThreadPoolExecutor(1) as thread:
+        coming = thread.submit(next, items, None)
+        while (item := coming.result()) is not None:
+            coming = thread.submit(next, items, None)
+            yield item

@@ -1,4 +1,4 @@
-"""What decides a video's features, as stored with them."""
+"""What decides a video's features, as stored with them, and what decides the text vectors."""
 
 from pathlib import Path
 from typing import Any
@@ -6,17 +6,53 @@ from typing import Any
 from vltint import _fingerprints
 from vltint._errors import InputError
 from vltint.config.features import ExtractorSettings, ImportedFeatures
+from vltint.config.networks import NetworkSettings, Role
 
 
 def identity(settings: ExtractorSettings) -> dict[str, Any]:
-    """Local weights count by content, not by path."""
-    weights = {}
-    for role, name in settings.weights.items():
-        path = Path(name).expanduser()
-        if not path.is_file():
-            raise InputError(f"The {role} weights are not at {path}. Put them there, or change extractors.weights.")
-        weights[role] = _fingerprints.of_bulk_file(path)
-    return settings.model_dump(mode="json") | {"weights": weights}
+    """Local weights count by content, not by path. The text network has no part in a video's features."""
+    networks = {role: _network(role, each) for role, each in settings.changed_networks.items() if role != "text"}
+    weights = {role: _weights(role, name) for role, name in settings.weights.items() if role != "text"}
+    return settings.model_dump(mode="json", exclude={"text"}) | networks | {"weights": weights}
+
+
+def text_identity(settings: ExtractorSettings) -> dict[str, Any]:
+    """The labeller counts too, since its labels are in the vocabulary."""
+    roles = ("labeller", "words", "text")
+    return {
+        "extractors": settings.name,
+        "clip": identity(settings)["weights"].get("clip"),
+        **{role: _network(role, each) for role, each in settings.changed_networks.items() if role in roles},
+        **{f"weights.{role}": _weights(role, name) for role, name in settings.weights.items() if role in roles[1:]},
+        **({"options": settings.options} if settings.options else {}),
+    }
+
+
+def local_files(settings: ExtractorSettings) -> list[Path]:
+    folders = dict.fromkeys(network.folder for network in settings.networks.values())
+    weights = [Path(name).expanduser() for name in settings.weights.values()]
+    return weights + [file for folder in folders if folder for file in _model_files(folder)]
+
+
+def _weights(role: str, name: str) -> str:
+    path = Path(name).expanduser()
+    if not path.is_file():
+        raise InputError(f"The {role} weights are not at {path}. Put them there, or change extractors.weights.{role}.")
+    return _fingerprints.of_bulk_file(path)
+
+
+def _network(role: Role, network: NetworkSettings) -> dict[str, Any]:
+    described = network.model_dump(mode="json", exclude_defaults=True)
+    if network.folder is None:
+        return described
+    if not network.folder.is_dir():
+        raise InputError(f"There is no model's folder at {network.folder}. Put it there, or change extractors.{role}.")
+    files = {path.name: _fingerprints.of_bulk_file(path) for path in _model_files(network.folder)}
+    return described | {"model": f"{network.library}:folder {_fingerprints.of_value(files)}"}
+
+
+def _model_files(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.glob("[!.]*") if path.is_file() and path.suffix != ".md")
 
 
 def _import_identity(features: ImportedFeatures, max_agents: int) -> dict[str, Any]:

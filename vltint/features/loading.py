@@ -68,10 +68,16 @@ class VideoSet(torch.utils.data.Dataset):
 
     def __getitem__(self, index: int) -> Example:
         video = self.videos[index]
-        features = self.features(video.id)
+        features = self.features(video.id) if self.settings.streams else self._blank(video)
         if video.id in self.donors:
             features = replace(self.features(self.donors[video.id]), duration=features.duration)
         return make_example(features, video.events, self.settings, self.lexicon)
+
+    def _blank(self, video: Video) -> Features:
+        """From the annotations alone, so that a blind model reads the same with and without the videos."""
+        duration = video.duration or max(event.end for event in video.events) or 1
+        snippets = self.extractor.get("snippets", self.settings.max_snippets)
+        return Features(duration, {"environment": np.empty((snippets, 0))})
 
     def features(self, name: str) -> Features:
         return read_features(feature_path(self.folder, name), self.extractor)[0]

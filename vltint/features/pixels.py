@@ -10,7 +10,8 @@ from scipy import ndimage
 from vltint.config.base import Part
 from vltint.data.cartoon import HEIGHT, HORIZON, PERSON, SHAPES, WIDTH, stencil
 from vltint.data.video import picture
-from vltint.features.base import Extractors, Snippet
+from vltint.features.base import Extractors
+from vltint.features.snippets import Snippet
 
 _PROPS = {name: stencil(name, 1) for name in SHAPES if name != PERSON}
 # Like a real detector, this one knows only some of the things that captions name.

@@ -1,16 +1,20 @@
-"""The extractor sets by name."""
+"""From the extractors' settings to the extractors."""
 
-import importlib
-
-from vltint.config.features import ExtractorSettings
+from vltint._plugins import load_subclass
+from vltint.config.features import PIXELS, ExtractorSettings
 from vltint.features.base import Extractors
 
+# By name, so that only those in use are imported, and count as a job's code.
+PRETRAINED_CLASS = "vltint.features.pretrained:PretrainedExtractors"
+PIXELS_CLASS = "vltint.features.pixels:PixelsExtractors"
 
-def extractors_module(settings: ExtractorSettings) -> str:
-    return f"vltint.features.{settings.name}"
+
+def extractors_class_name(settings: ExtractorSettings) -> str:
+    """`module:Class`, of a preset or of the user's own."""
+    return PRETRAINED_CLASS if settings.networks else PIXELS_CLASS if settings.name == PIXELS else settings.name
 
 
 def build_extractors(settings: ExtractorSettings) -> Extractors:
     """The set that `settings` names. Its networks load on first use, and raise InputError if they cannot."""
-    module = importlib.import_module(extractors_module(settings))  # only now, because most need torch
-    return getattr(module, f"{settings.name.title()}Extractors")(settings)
+    name, what = extractors_class_name(settings), f"extractors.name: '{settings.name}'"
+    return load_subclass(name, Extractors, what, "vltint.features.Extractors")(settings, **settings.options)

@@ -22,7 +22,7 @@ class VLEncoder(nn.Module):
 
     def __init__(self, settings: ModelSettings, environment_width: int, agent_width: int) -> None:
         super().__init__()
-        self.streams = settings.streams
+        self.streams, self.width = settings.streams, settings.width
         if "environment" in self.streams:
             self.environment = Project(environment_width, settings)
         if "agents" in self.streams:
@@ -30,10 +30,13 @@ class VLEncoder(nn.Module):
         # HAM needs the environment as its reference. Without it, sets are averaged.
         attended = self.streams[1:] if "environment" in self.streams else ()
         self.attention = nn.ModuleDict({stream: HybridAttention(settings) for stream in attended})
-        self.m2rf = Fuse(settings)
+        if self.streams:
+            self.m2rf = Fuse(settings)
 
     def forward(self, batch: Batch, embed_words: Callable[[Tensor], Tensor]) -> Encoding:
         """`embed_words` turns word ids (P,) into rows (P, D), as `VLTinT.embed_words` does."""
+        if not self.streams:
+            return Encoding(batch.slot_snippets.new_zeros(int(batch.slot_snippets.max()) + 1, self.width).float(), {})
         vectors = [self.environment(batch.environment)] if "environment" in self.streams else []
         kept = {}
         for stream, (pool, sets) in self._sets(batch, embed_words).items():

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from vltint.config.study import SWAPPED, Study
+from vltint.config.study import BLIND, HUMAN, RETRIEVAL, SWAPPED, Study
 from vltint.metrics.protocols import PROTOCOLS
 from vltint.reporting.results import scored_files
 
@@ -31,9 +31,16 @@ def shown_elsewhere(study: Study, dataset: str, split: str) -> set[str]:
 def table_rows(study: Study, dataset: str, split: str, table: str, is_youcook2: bool = True) -> tuple[str, ...]:
     """In order, whether or not the study has them."""
     if table != "main":
-        return _ABLATIONS[table][1]
+        return (*_ABLATIONS[table][1], *(name for name in control_rows(study) if name in (BLIND, RETRIEVAL)))
     elsewhere = shown_elsewhere(study, dataset, split) - ({YOUCOOK2_MODEL} if is_youcook2 else set())
-    return (*_MAIN, *(name for name in (*study.variants, *study.systems) if name not in (*_MAIN, *elsewhere)), SWAPPED)
+    placed = (*_MAIN, *elsewhere, *control_rows(study))
+    return (*_MAIN, *(name for name in (*study.variants, *study.systems) if name not in placed), *control_rows(study))
+
+
+def control_rows(study: Study) -> list[str]:
+    """They stand apart and are not ranked. A variant or system that only shares a control's name is none."""
+    blind = [BLIND] if BLIND in study.variants and not study.variants[BLIND].model.streams else []
+    return [SWAPPED, *blind, *(name for name in (RETRIEVAL, HUMAN) if name in study.controls)]
 
 
 def score_tables(study: Study, dataset: str) -> Iterator[tuple[str, str, str]]:

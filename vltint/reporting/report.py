@@ -13,7 +13,7 @@ from vltint.config.study import Study
 from vltint.data.predictions import read_predictions
 from vltint.data.splits import read_split
 from vltint.reporting import formats
-from vltint.reporting.scores import SYNTHETIC
+from vltint.reporting.notes import SYNTHETIC
 from vltint.reporting.tables import build_tables
 
 _COMPARED = ("rnn-decoder", "vanilla", "mart")
@@ -55,7 +55,9 @@ def _examples(study: Study, dataset: str) -> list[dict[str, Any]]:
     return [
         {
             "id": video["id"],
-            "moments": [{"jpeg": None} | a | b for a, b in zip(video["moments"], attention[video["id"]], strict=True)],
+            "moments": [
+                {"jpeg": None} | moment | attention[video["id"]][n] for n, moment in enumerate(video["moments"])
+            ],
             "paragraphs": [(name, mark_repeats(paragraphs[video["id"]])) for name, paragraphs in written],
         }
         for video in read_record(data.frames, "data")["videos"]

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from vltint._files import read_arrays, read_record, write_arrays, write_record
 from vltint._layout import ResultPaths
-from vltint.config.study import SWAPPED, Study
+from vltint.config.study import Study
 from vltint.metrics.scores import Statistics
 
 
@@ -15,7 +15,7 @@ class Scored(NamedTuple):
 
     dataset: str
     row: str
-    seed: int | None  # None for another system's file
+    seed: int | None  # None for a control without a model, and for another system's file
     split: str
 
 
@@ -23,9 +23,11 @@ def scored_files(study: Study) -> Iterator[tuple[Scored, Path]]:
     paths = ResultPaths(study.name)
     for name, dataset in study.datasets.items():
         for split in dataset.evaluated:
-            for row in (*study.variants, SWAPPED):
+            for row in study.seeded_rows:
                 for seed in study.seeds:
                     yield Scored(name, row, seed, split), paths.predictions(name, row, seed, split)
+            for row in study.controls_of(name, split):
+                yield Scored(name, row, None, split), paths.predictions(name, row, None, split)
             for row, files in study.systems.items():
                 if split in files.get(name, {}):
                     yield Scored(name, row, None, split), Path(files[name][split]).expanduser()

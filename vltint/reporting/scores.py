@@ -9,15 +9,15 @@ from typing import Any
 from vltint._files import read_record
 from vltint._layout import DataPaths
 from vltint.config.data import TRAIN
-from vltint.config.study import SWAPPED, Study
+from vltint.config.study import HUMAN, Study
 from vltint.metrics.protocols import PROTOCOLS
 from vltint.metrics.scores import METRICS, Statistics
 from vltint.metrics.significance import paired_bootstrap
 from vltint.reporting import published
+from vltint.reporting.catalogue import control_rows
+from vltint.reporting.notes import ONE_REFERENCE, SYNTHETIC, control_note, features_note, seeds_note
 from vltint.reporting.results import Scored, read_scores, read_statistics, scored_files
 from vltint.reporting.table import Cell, Kind, Row
-
-SYNTHETIC = "The data is synthetic: these figures test the code and say nothing about real videos."
 
 
 @dataclass
@@ -65,11 +65,18 @@ class SplitScores:
 
     def _row(self, name: str) -> Row:
         runs, lead = self._runs(name), self.study.lead
-        tests = {} if name == lead else paired_bootstrap(self._statistics(name), self._statistics(lead))
+        is_human = name == HUMAN and name in self.study.controls  # its references differ, so nothing pairs
+        tests = {} if name == lead or is_human else paired_bootstrap(self._statistics(name), self._statistics(lead))
         cells = {m: Cell.of([run[m] for run in runs], test["p"] if (test := tests.get(m)) else None) for m in METRICS}
-        kind: Kind = "control" if name == SWAPPED else "ours" if name in self.study.variants else "given"
+        kind: Kind = "ours" if name in self.study.variants else "given"
+        kind = "control" if name in control_rows(self.study) else kind
         details = {"seeds": len(runs), **{key: runs[0][key] for key in ("predicted", "videos", "signature")}}
-        note = f"given, {runs[0]['predicted']}/{runs[0]['videos']} videos" if kind == "given" else self._decoding(name)
+        if name in self.study.seeded_rows:
+            note = self._decoding(name)
+        elif kind == "given":
+            note = f"given, {runs[0]['predicted']}/{runs[0]['videos']} videos"
+        else:
+            note = f"{ONE_REFERENCE}, {runs[0]['videos']} videos" if is_human else ""
         return Row(name, cells, kind, note, details | data_kind(self.study, self.dataset))
 
     def _decoding(self, row: str) -> str:
@@ -97,24 +104,20 @@ class SplitScores:
 
     def caption(self, rows: list[Row]) -> str:
         study, dataset, lead = self.study, self.study.datasets[self.dataset], self._runs(self.study.lead)[0]
-        own, train, names = (
-            self._coverage[self.split],
-            self._coverage[TRAIN],
-            {row.name for row in rows if row.kind != "published"},
-        )
+        own, train = self._coverage[self.split], self._coverage[TRAIN]
+        names = {row.name for row in rows if row.kind != "published"}
         left_out = "are left out" if dataset.missing_videos == "skip" else "count as empty paragraphs"
-        features = f"Imported {dataset.features.kind}" if dataset.features else study.extractors.name.title()
         sources = dict.fromkeys(str(row.details["source"]) for row in rows if row.kind == "published")
         sentences = [
             dataset.synthetic and SYNTHETIC,
-            f"Protocol: {self.protocol}. {features} features.",
+            f"Protocol: {self.protocol}. {features_note(study, self.dataset)}",
             f"Coverage: {own['usable']} of {own['videos']} videos"
             + (f" (the others {left_out})" if own["usable"] < own["videos"] else "")
             + f"; trained on {train['usable']} of {train['videos']}.",
             seeds_note(study),
             self.split == dataset.validation and "This split also picked the epoch, so its scores are optimistic.",
             f"† differs from {study.lead} (paired bootstrap over videos, p < 0.05).",
-            SWAPPED in names and f"{SWAPPED} is {study.lead} captioning each video from the features of another.",
+            *(control_note(study, row.name) for row in rows if row.kind == "control"),
             lead["M"] is None and "METEOR is missing, because Java was not installed.",
             sources
             and f"Published rows were not measured here, and used other features. Sources: {'; '.join(sources)}.",
@@ -133,10 +136,6 @@ def summarise(study: Study) -> dict[str, Any]:
             for row, means in SplitScores(study, name, split, protocol).means().items():
                 summary.setdefault(name, {}).setdefault(split, {}).setdefault(row, {})[protocol] = means
     return summary
-
-
-def seeds_note(study: Study) -> str:
-    return f"Mean ± standard deviation over {len(study.seeds)} seeds." if len(study.seeds) > 1 else "One seed."
 
 
 def data_kind(study: Study, dataset: str) -> dict[str, object]:

@@ -6,9 +6,10 @@ from typing import Any
 from tabulate import tabulate
 
 from vltint._layout import ResultPaths
-from vltint.config.study import Study
+from vltint.config.study import HUMAN, Study
 from vltint.metrics.protocols import DEFAULT_PROTOCOL
 from vltint.reporting.catalogue import table_rows
+from vltint.reporting.notes import ONE_REFERENCE
 
 _HEADLINE = ("B@4", "M", "C")
 
@@ -32,7 +33,10 @@ def main_scores(study: Study) -> str:
         split = dataset.evaluated[-1]
         rows = summary[name][split]
         shown = [
-            {"": row, **rows[row][DEFAULT_PROTOCOL]}
+            {
+                "": f"{row} ({ONE_REFERENCE})" if row == HUMAN and row in study.controls else row,
+                **rows[row][DEFAULT_PROTOCOL],
+            }
             for row in table_rows(study, name, split, "main", is_youcook2=False)
             if row in rows
         ]

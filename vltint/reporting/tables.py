@@ -2,17 +2,18 @@
 
 from vltint._files import read_record, write_text
 from vltint._layout import RUN, DataPaths, ResultPaths
-from vltint.config.study import SWAPPED, Study
+from vltint.config.study import Study
 from vltint.data.predictions import read_predictions
 from vltint.data.sample import PROBES
 from vltint.data.splits import read_split
 from vltint.metrics.protocols import DEFAULT_PROTOCOL, PROTOCOLS
 from vltint.metrics.scores import LOWER_IS_BETTER, METRICS, diversity_words
 from vltint.reporting import published
-from vltint.reporting.catalogue import TITLES, score_tables, shown_elsewhere, table_rows
+from vltint.reporting.catalogue import TITLES, control_rows, score_tables, shown_elsewhere, table_rows
 from vltint.reporting.formats import csv, latex, markdown
-from vltint.reporting.scores import SYNTHETIC, SplitScores, data_kind, seeds_note
-from vltint.reporting.table import Cell, Column, Row, Table
+from vltint.reporting.notes import SYNTHETIC, seeds_note
+from vltint.reporting.scores import SplitScores, data_kind
+from vltint.reporting.table import Cell, Column, Kind, Row, Table
 
 _METRIC_COLUMNS = [Column(name, "lower" if name in LOWER_IS_BETTER else "higher") for name in METRICS]
 
@@ -79,10 +80,11 @@ def diagnosis_table(study: Study, dataset: str) -> Table:
         return shares
 
     rows = []
-    for name in (*study.variants, SWAPPED):
+    for name in sorted(study.seeded_rows, key=lambda name: name in control_rows(study)):
         runs = [accuracies(name, seed) for seed in study.seeds]
         cells = {probe: Cell.of([run[probe] for run in runs]) for probe in PROBES}
-        rows.append(Row(name, cells, "control" if name == SWAPPED else "ours", details=data_kind(study, dataset)))
+        kind: Kind = "control" if name in control_rows(study) else "ours"
+        rows.append(Row(name, cells, kind, details=data_kind(study, dataset)))
     caption = (
         f"{SYNTHETIC} Percent of sentences with the right word that only each source can tell: the place, the "
         f"player's colour, the object and, after the first event, the time of day. Chance is 25. {seeds_note(study)}"

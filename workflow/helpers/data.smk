@@ -9,7 +9,8 @@ def raw_annotations(name):
 
 
 def raw_videos(name):
-    return [f"raw/{name}/videos"] if DATASETS[name].synthetic or locations.fetches_videos(DATASETS[name]) else []
+    is_made = DATASETS[name].synthetic or locations.fetches_videos(DATASETS[name])
+    return [f"raw/{name}/videos"] if is_made and STUDY.parts else []
 
 
 def downloaded(dataset, files):

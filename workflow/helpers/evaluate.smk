@@ -1,6 +1,8 @@
 # The input and params functions of rules/evaluate.smk.
+from vltint.config.study import RETRIEVAL
 from vltint.metrics.meteor import java_available
 
+CONTROL = f"{RESULTS}/evaluations/{{dataset}}/{{control}}/given"
 SYSTEMS = {(name, file_name(row), split): file for (name, row, split), file in locations.system_files(STUDY).items()}
 
 
@@ -13,6 +15,15 @@ def model_files(dataset, variant, seed):
 def splits_read(wildcards):
     """A split's only video is swapped for a training video."""
     return dataset_of(wildcards).evaluated + (["train"] if wildcards.row == SWAPPED else [])
+
+
+def splits_of_control(wildcards):
+    return [wildcards.split] + (["train"] if wildcards.control == RETRIEVAL else [])
+
+
+def features_of_control(wildcards):
+    splits = splits_of_control(wildcards) if wildcards.control == RETRIEVAL else []
+    return from_index(wildcards, *(("fingerprints", split, "environment") for split in splits))
 
 
 def references(wildcards, splits):

@@ -1,10 +1,10 @@
 # The input and params functions of rules/features.smk.
-from vltint.features.identity import feature_identity, identity
-from vltint.features.presets import extractors_module
+from vltint.features.identity import feature_identity, text_identity
+from vltint.features.presets import extractors_class_name
 
 
 def extractors_of(wildcards):
-    return [] if dataset_of(wildcards).features else [extractors_module(STUDY.extractors)]
+    return [] if dataset_of(wildcards).features else [extractors_class_name(STUDY.extractors)]
 
 
 def extraction_settings(wildcards):
@@ -14,5 +14,20 @@ def extraction_settings(wildcards):
 
 
 def text_settings(wildcards):
-    clip = identity(STUDY.extractors)["weights"].get("clip")
-    return named(extractors=STUDY.extractors.name, clip=clip, imported=bool(dataset_of(wildcards).features))
+    captions = [contents(file) for file in locations.scene_word_captions(STUDY, wildcards.dataset)]
+    return named(**text_identity(STUDY.extractors), imported=is_without_labels(wildcards)) + captions
+
+
+def is_without_labels(wildcards):
+    """The extractors' labels join the vocabulary only where they read the videos."""
+    return bool(dataset_of(wildcards).features or not STUDY.parts)
+
+
+def if_videos_are_read(files):
+    return files if STUDY.parts else []
+
+
+def index_settings(wildcards):
+    dataset = dataset_of(wildcards)
+    blind = {} if STUDY.parts else {"extractors.snippets": STUDY.extractors.snippets}
+    return named(min_coverage=dataset.min_coverage, validation=dataset.validation, **blind)

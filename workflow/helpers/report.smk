@@ -5,6 +5,7 @@ from vltint._layout import ResultPaths
 from vltint._workflow.code import PACKAGE
 from vltint.metrics.protocols import PROTOCOLS
 from vltint.reporting import catalogue
+from vltint.reporting.notes import features_note
 from vltint.reporting.results import scored_files
 from vltint.reporting.tracking import LOCAL_STORE, server
 
@@ -40,9 +41,9 @@ def shown_settings(wildcards):
     """The settings that titles and captions state, or that order the rows."""
     return named(
         datasets=[[name, d.title, d.evaluated, d.validation, d.missing_videos] for name, d in DATASETS.items()],
-        sources=[[bool(d.synthetic), d.features and d.features.kind] for d in DATASETS.values()],
-        extractors=STUDY.extractors.name,
-        rows=[*STUDY.variants, *STUDY.systems],
+        sources=[bool(d.synthetic) for d in DATASETS.values()],
+        features=[features_note(STUDY, name) for name in DATASETS],
+        rows=[*STUDY.seeded_rows, *STUDY.controls, *STUDY.systems],
         seeds=STUDY.seeds,
     )
 

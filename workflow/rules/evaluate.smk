@@ -1,4 +1,4 @@
-# From models to predictions and scores. A row is a variant, or `swapped-video`.
+# From models to predictions and scores. A row is a variant or `swapped-video`, and a control has no model.
 include: "../helpers/evaluate.smk"
 
 
@@ -19,7 +19,7 @@ for name, dataset in DATASETS.items():
             f"{LOGS}/predict/{{dataset}}/{{row}}/{{seed}}.log",
         wildcard_constraints:
             dataset=one_of([name]),
-            row=one_of([*STUDY.variants, SWAPPED]),
+            row=one_of(STUDY.seeded_rows),
             seed=one_of(STUDY.seeds),
         threads: threads_for("predict")
         resources:
@@ -46,7 +46,7 @@ for name, dataset in DATASETS.items():
             f"{LOGS}/score/{{dataset}}/{{row}}/{{seed}}.log",
         wildcard_constraints:
             dataset=one_of([name]),
-            row=one_of([*STUDY.variants, SWAPPED]),
+            row=one_of(STUDY.seeded_rows),
             seed=one_of(STUDY.seeds),
         threads: threads_for("score")
         resources:
@@ -57,6 +57,57 @@ for name, dataset in DATASETS.items():
             vltint=vltint_job,
         shell:
             "{params.vltint} score dataset={wildcards.dataset} row={wildcards.row} seed={wildcards.seed} --log {log}"
+
+
+rule predict_control:
+    """Writes a split's sentences without a model: the nearest training event's, or the first annotator's."""
+    input:
+        splits=lambda w: per_split(f"{DATA}/usable/{{split}}.json", splits_of_control(w)),
+        index=ancient(f"{DATA}/index.json"),
+    output:
+        f"{CONTROL}/predictions.{{split}}.json",
+    log:
+        f"{LOGS}/predict_control/{{dataset}}/{{control}}/{{split}}.log",
+    wildcard_constraints:
+        dataset=one_of(DATASETS),
+        control=one_of(STUDY.controls),
+        split=one_of(split for d in DATASETS.values() for split in d.evaluated),
+    threads: threads_for("predict_control")
+    resources:
+        **resources_for("predict_control"),
+    params:
+        features=features_of_control,
+        code=code_of("predict_control"),
+        vltint=vltint_job,
+    shell:
+        "{params.vltint} predict_control dataset={wildcards.dataset} control={wildcards.control} "
+        "split={wildcards.split} --log {log}"
+
+
+rule score_control:
+    """Scores them: the first annotator's against the second's alone."""
+    input:
+        predictions=rules.predict_control.output,
+        references=lambda w: references(w, w.split),
+    output:
+        scores=f"{CONTROL}/scores.{{split}}.json",
+        statistics=f"{CONTROL}/statistics.{{split}}.safetensors",
+    log:
+        f"{LOGS}/score_control/{{dataset}}/{{control}}/{{split}}.log",
+    wildcard_constraints:
+        dataset=one_of(DATASETS),
+        control=one_of(STUDY.controls),
+        split=one_of(split for d in DATASETS.values() for split in d.evaluated),
+    threads: threads_for("score_control")
+    resources:
+        **resources_for("score_control"),
+    params:
+        settings=lambda w: named(java=java_available()),
+        code=code_of("score_control"),
+        vltint=vltint_job,
+    shell:
+        "{params.vltint} score_control dataset={wildcards.dataset} control={wildcards.control} "
+        "split={wildcards.split} --log {log}"
 
 
 rule score_system:

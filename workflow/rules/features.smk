@@ -34,9 +34,9 @@ for name, dataset in DATASETS.items():
         name:
             for_dataset("index_features", name)
         input:
-            listing=f"{DATA}/videos.json",
+            listing=if_videos_are_read(f"{DATA}/videos.json"),
             annotations=per_split(f"{DATA}/annotations/{{split}}.json", dataset.splits),
-            shards=expand(f"{DATA}/shards/{{shard}}.json", shard=range(dataset.shards), allow_missing=True),
+            shards=if_videos_are_read([f"{DATA}/shards/{shard}.json" for shard in range(dataset.shards)]),
         output:
             index=f"{DATA}/index.json",
             coverage=f"{DATA}/coverage.json",
@@ -49,7 +49,7 @@ for name, dataset in DATASETS.items():
         resources:
             **resources_for("index_features"),
         params:
-            settings=lambda w: named(min_coverage=dataset_of(w).min_coverage, validation=dataset_of(w).validation),
+            settings=index_settings,
             code=code_of("index_features"),
             vltint=vltint_job,
         shell:
@@ -74,7 +74,7 @@ checkpoint embed_text:
     params:
         settings=text_settings,
         labels=lambda w: from_index(w, ("imported_labels",)),
-        code=code_of("embed_text", lambda w: [extractors_module(STUDY.extractors)]),
+        code=code_of("embed_text", lambda w: [extractors_class_name(STUDY.extractors)]),
         vltint=vltint_job,
     shell:
         "{params.vltint} embed_text dataset={wildcards.dataset} --log {log}"
@@ -84,7 +84,7 @@ rule pick_frames:
     """Keeps a picture of each event of the videos that the report shows."""
     input:
         videos=lambda w: per_split(f"{DATA}/usable/{{split}}.json", dataset_of(w).validation),
-        listing=ancient(f"{DATA}/videos.json"),
+        listing=if_videos_are_read(ancient(f"{DATA}/videos.json")),
         index=ancient(f"{DATA}/index.json"),
     output:
         f"{DATA}/frames.json",

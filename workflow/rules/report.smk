@@ -59,7 +59,7 @@ rule diagnosis_table:
     """Writes which of the sample's words each variant gets right."""
     input:
         predictions=lambda w: of_each_run(
-            f"{EVALUATION}/predictions.{{split}}.json", row=[*STUDY.variants, SWAPPED], split=last_split(w)
+            f"{EVALUATION}/predictions.{{split}}.json", row=STUDY.seeded_rows, split=last_split(w)
         ),
         captions=lambda w: per_split(f"{DATA}/usable/{{split}}.json", last_split(w)),
     output:

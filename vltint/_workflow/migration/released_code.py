@@ -11,6 +11,7 @@ from vltint._workflow.code import PACKAGE, code_param, source_files
 from vltint._workflow.migration.receipts import RECEIPT, all_receipts, report_receipts
 from vltint.config.decoders import DECODERS
 from vltint.config.study import SWAPPED, Study
+from vltint.features.presets import PIXELS_CLASS, PRETRAINED_CLASS
 
 logger = logging.getLogger(__name__)
 
@@ -72,7 +73,7 @@ def _same_as_released() -> Iterator[tuple[str, ...]]:
     )
     yield from ((step,) for step in steps.split())
     for step in ("extract", "embed_text"):
-        yield from ((step, f"vltint.features.{name}") for name in ("paper", "light", "pixels"))
+        yield from ((step, name) for name in (PRETRAINED_CLASS, PIXELS_CLASS))
     yield from ((step, decoder) for step in _DECODING_STEPS for decoder in DECODERS.values())
 
 

@@ -1,7 +1,9 @@
 from vltint._files import read_record
 from vltint._layout import DataPaths
 from vltint._workflow.job import Task
+from vltint._workflow.locations import scene_word_captions
 from vltint.config.data import TRAIN
+from vltint.data.annotations import read_annotations, require_events
 from vltint.data.splits import read_split
 from vltint.features.presets import build_extractors
 from vltint.features.text import build_text
@@ -9,6 +11,11 @@ from vltint.features.text import build_text
 
 def run(task: Task, dataset: str) -> None:
     paths, extractors = DataPaths(task.study.name, dataset), build_extractors(task.study.extractors)
-    imported = task.study.datasets[dataset].features
+    imported = task.study.datasets[dataset].features or not task.study.parts
     labels = read_record(paths.index, "data")["imported_labels"] if imported else extractors.labels()
-    build_text(paths, read_split(paths.usable(TRAIN))[0], extractors, labels)
+    scene_videos = None
+    for source in scene_word_captions(task.study, dataset):
+        annotations = read_annotations(source.path, TRAIN)
+        require_events(source.path, annotations)
+        scene_videos = list(annotations.videos.values())
+    build_text(paths, read_split(paths.usable(TRAIN))[0], extractors, labels, scene_videos)

@@ -1,9 +1,8 @@
 """One shard of a data set's videos. A video whose features are current is not opened."""
 
 import logging
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 from vltint import _fingerprints
@@ -24,23 +23,29 @@ from vltint.features.store import Features, Origin, feature_path, read_features,
 
 logger = logging.getLogger(__name__)
 
+Listing = dict[str, dict[str, Any]]  # entries of videos.json, by id
+
 
 def run(task: Task, dataset: str, shard: int) -> None:
     worker, shards = _Worker(task, dataset), task.study.datasets[dataset].shards
     listed = read_record(worker.paths.listing, "data")["videos"]
     # By hash, so that adding a video moves no other.
-    own = [name for name in listed if int(_fingerprints.of_value(name), 16) % shards == shard]
+    own = {name: each for name, each in listed.items() if int(_fingerprints.of_value(name), 16) % shards == shard}
     videos, unusable = {}, {}
-    for name in bar(own, f"extract {dataset}/{shard}", "video"):
-        try:
-            videos[name] = worker.summary(worker.features(name, listed[name]))
-        except UnusableVideo as error:
-            unusable[name] = error.reason
+    for name, outcome in bar(worker.features_of(own), f"extract {dataset}/{shard}", "video", total=len(own)):
+        if isinstance(outcome, UnusableVideo):
+            unusable[name] = outcome.reason
+        else:
+            videos[name] = worker.summary(outcome)
     logger.info("%s, shard %d: extracted %d of its %d videos", dataset, shard, worker.extracted, len(own))
     write_record(
         worker.paths.shard(shard),
         "data",
-        {"extractor": worker.identity, "videos": videos, "unusable": unusable},
+        {
+            "extractor": worker.identity,
+            "videos": {name: videos[name] for name in own if name in videos},
+            "unusable": unusable,
+        },
     )
 
 
@@ -60,20 +65,31 @@ class _Worker:
     def extractors(self) -> Extractors:
         return build_extractors(self.task.study.extractors)
 
-    def features(self, name: str, listed: dict[str, Any]) -> Features:
-        path = feature_path(self.paths.features, name)
-        stored = None if self.task.forced else self._stored(path, listed["source"])
-        wanted = [part for part in self.task.study.parts if stored is None or not stored.has(part)]
-        if stored is not None and not wanted:
-            return stored
-        features = self._extract(name, listed, wanted)
-        if stored is not None:
+    def features_of(self, listed: Listing) -> Iterator[tuple[str, Features | UnusableVideo]]:
+        """Those that are current come first. The rest are extracted together with those that lack the same parts."""
+        lacking: dict[tuple[Part, ...], Listing] = {}
+        for name, entry in listed.items():
+            stored = None if self.task.forced else self._stored(name, entry["source"])
+            wanted = tuple(part for part in self.task.study.parts if stored is None or not stored.has(part))
+            if stored is not None and not wanted:
+                yield name, stored
+            else:
+                lacking.setdefault(wanted, {})[name] = entry
+        for parts, group in lacking.items():
+            for name, outcome in zip(group, self._extract(group, parts), strict=True):
+                if isinstance(outcome, Features):
+                    outcome = self._store(name, group[name]["source"], outcome, parts)
+                yield name, outcome
+
+    def _store(self, name: str, source: str, features: Features, parts: Collection[Part]) -> Features:
+        if len(parts) < len(self.task.study.parts) and (stored := self._stored(name, source)):
             features = Features(stored.duration, features.arrays | stored.arrays, features.labels | stored.labels)
-        write_features(path, features, Origin(self.identity, listed["source"], self.task.code))
+        write_features(feature_path(self.paths.features, name), features, Origin(self.identity, source, self.task.code))
         self.extracted += 1
         return features
 
-    def _stored(self, path: Path, source: str) -> Features | None:
+    def _stored(self, name: str, source: str) -> Features | None:
+        path = feature_path(self.paths.features, name)
         if not path.exists():
             return None
         try:
@@ -86,14 +102,14 @@ class _Worker:
         current = origin.extractor == self.identity and origin.source == source and origin.code in self.accepted_code
         return features if current else None
 
-    def _extract(self, name: str, listed: dict[str, Any], parts: Collection[Part]) -> Features:
-        files = {}
-        for role, (folder, _) in media_folders(self.paths, self.dataset).items():
+    def _extract(self, listed: Listing, parts: Collection[Part]) -> Iterator[Features | UnusableVideo]:
+        folders = {role: folder for role, (folder, _) in media_folders(self.paths, self.dataset).items()}
+        for folder in folders.values():
             require_folder(folder)
-            files[role] = folder / listed["files"][role]
-        if self.importer:
-            return self.importer.read(name, files, listed["duration"], parts)
-        return self.extractors.extract(files["video"], parts)
+        files = {name: {role: folders[role] / each["files"][role] for role in folders} for name, each in listed.items()}
+        if importer := self.importer:
+            return (importer.read(name, files[name], listed[name]["duration"], parts) for name in listed)
+        return self.extractors._extract_each([each["video"] for each in files.values()], parts)
 
     def summary(self, features: Features) -> dict[str, Any]:
         parts = self.task.study.parts

@@ -24,9 +24,11 @@ _DIFFERENT_SECONDS, _DIFFERENT_SHARE = 2.0, 0.05
 def run(task: Task, dataset: str) -> None:
     settings, paths = task.study.datasets[dataset], DataPaths(task.study.name, dataset)
     extracted: dict[str, Any] = {}
-    reasons = read_record(paths.listing, "data")["lacking"]
-    for number in range(settings.shards):
+    reasons = read_record(paths.listing, "data")["lacking"] if task.study.parts else {}
+    extractor = {"name": "none", "snippets": task.study.extractors.snippets}
+    for number in range(settings.shards if task.study.parts else 0):
         shard = read_record(paths.shard(number), "data")
+        extractor = shard["extractor"]
         extracted |= shard["videos"]
         reasons |= shard["unusable"]
 
@@ -43,7 +45,7 @@ def run(task: Task, dataset: str) -> None:
         }
         write_split(paths.usable(split), usable, References(paragraphs))
         usable_ids[split] = [video.id for video in usable]
-        durations = _different_durations(usable, extracted)
+        durations = _different_durations(usable, extracted) if extracted else {}
         coverage[split] = {
             "videos": len(videos),
             "usable": len(usable),
@@ -62,10 +64,12 @@ def run(task: Task, dataset: str) -> None:
         for split, names in usable_ids.items()
     }
     index = {
-        "extractor": shard["extractor"],
-        "widths": _common_widths(extracted),
+        "extractor": extractor,
+        "widths": _common_widths(extracted) if extracted else {},
         "fingerprints": fingerprints,
-        "imported_labels": sorted({label for name in usable_ids[TRAIN] for label in extracted[name].get("labels", ())}),
+        "imported_labels": sorted(
+            {label for n in usable_ids[TRAIN] for label in extracted.get(n, {}).get("labels", ())}
+        ),
     }
     write_record(paths.coverage, "data", {"splits": coverage})
     write_record(paths.index, "data", index)

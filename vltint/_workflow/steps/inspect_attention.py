@@ -20,7 +20,7 @@ def run(task: Task, dataset: str) -> None:
     data, results = DataPaths(study.name, dataset), ResultPaths(study.name)
     saved = load_model(results.model(dataset, study.lead, study.seeds[0]), device)
     videos = {}
-    for video in read_record(data.frames, "data")["videos"]:
+    for video in read_record(data.frames, "data")["videos"] if study.parts else []:
         features, _ = read_features(feature_path(data.features, video["id"]), saved.features)
         videos[video["id"]] = [_seen(saved, features, moment["snippet"], device) for moment in video["moments"]]
     write_record(results.attention(dataset), "results", {"videos": videos})

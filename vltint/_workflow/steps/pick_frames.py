@@ -14,6 +14,7 @@ from vltint._workflow.locations import media_folders
 from vltint.data.events import Video, middle_snippet
 from vltint.data.splits import read_split
 from vltint.data.video import VideoFile, fitted_size, picture
+from vltint.features.presets import build_extractors
 from vltint.features.store import feature_path, read_features
 
 logger = logging.getLogger(__name__)
@@ -24,17 +25,20 @@ _VIDEOS, _CANDIDATES, _EVENTS, _PICTURE_SIDES = 4, 60, 6, (240, 420)
 def run(task: Task, dataset: str) -> None:
     settings, paths = task.study.datasets[dataset], DataPaths(task.study.name, dataset)
     videos, _ = read_split(paths.usable(settings.validation))
+    if not task.study.parts:
+        write_record(paths.frames, "data", {"videos": [{"id": v.id, "moments": []} for v in videos[:_VIDEOS]]})
+        return
     candidates = [_candidate(paths, video) for video in videos[:_CANDIDATES]]
     shown = sorted(candidates, key=lambda candidate: -candidate["crowded"])[:_VIDEOS]
-    listed = read_record(paths.listing, "data")["videos"]
+    listed, extractors = read_record(paths.listing, "data")["videos"], build_extractors(task.study.extractors)
     for video in [] if settings.features else shown:
         path = media_folders(paths, settings)["video"][0] / listed[video["id"]]["files"]["video"]
         if not path.is_file():
             logger.warning("%s is not on this machine, so the report shows no pictures of it.", path)
             continue
         file, moments = VideoFile(path), sorted(video["moments"], key=lambda moment: moment["snippet"])
-        # The frame that the detector saw: the ninth of the paper extractors' sixteen, or else the very middle.
-        offset = 8.5 / 16 if task.study.extractors.name == "paper" else 0.5
+        count = extractors.frames_per_snippet
+        offset = (count // 2 + 0.5) / count  # the frame that the detector saw
         times = [(moment["snippet"] + offset) / task.study.extractors.snippets * file.duration for moment in moments]
         for moment, frame in zip(moments, file.frames_at(times), strict=True):
             moment["jpeg"] = _jpeg(frame)

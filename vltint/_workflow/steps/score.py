@@ -7,7 +7,7 @@ from vltint._layout import STATE, DataPaths, ResultPaths
 from vltint._workflow.job import Task
 from vltint.config.study import Study
 from vltint.data.predictions import read_predictions
-from vltint.data.splits import read_split
+from vltint.data.splits import References, read_split
 from vltint.metrics.meteor import Meteor, java_available
 from vltint.metrics.paraphrases import paraphrases_for
 from vltint.metrics.protocols import PROTOCOLS
@@ -34,14 +34,16 @@ def meteor_for(study: Study, dataset: str) -> Meteor:
     return Meteor(paraphrases_for(texts, STATE / "paraphrases"))
 
 
-def score_file(study: Study, scored: Scored, path: Path, meteor: Meteor) -> None:
-    data, skips = DataPaths(study.name, scored.dataset), study.datasets[scored.dataset].missing_videos == "skip"
-    given, (_, references) = (
-        read_predictions(path),
-        read_split((data.usable if skips else data.annotations)(scored.split)),
-    )
+def references_of(study: Study, dataset: str, split: str) -> References:
+    data, skips = DataPaths(study.name, dataset), study.datasets[dataset].missing_videos == "skip"
+    return read_split((data.usable if skips else data.annotations)(split))[1]
+
+
+def score_file(study: Study, scored: Scored, path: Path, meteor: Meteor, references: References | None = None) -> None:
+    """Against the split's references, unless others are given."""
+    given, references = read_predictions(path), references or references_of(study, scored.dataset, scored.split)
     predictions = align(path, given, references)
-    if scored.seed is None:
+    if scored.row in study.systems:
         warn_of_oddities(path, len(given), predictions, references, "vltint")
     statistics = {protocol: measure(predictions, references, protocol, meteor) for protocol in PROTOCOLS}
     record = {

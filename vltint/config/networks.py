@@ -1,0 +1,76 @@
+"""Which pretrained network plays each role, and the presets of those settings."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal, get_args
+
+from pydantic import Field, field_validator, model_validator
+
+from vltint._errors import suggest
+from vltint.config.base import Settings
+
+Role = Literal["backbone", "detector", "labeller", "words", "text"]
+ROLES: tuple[Role, ...] = get_args(Role)
+LIBRARIES = ("open_clip", "pytorchvideo", "timm", "torchvision", "transformers")
+_Side = Annotated[int, Field(ge=32, le=8192)]
+
+
+class NetworkSettings(Settings):
+    """A string stands for its `model`."""
+
+    model: str  # library:name
+    sides: tuple[_Side, _Side] | None = None  # a detector's short and long side at most, in place of its own
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _from_name(cls, given: Any, validate: Any) -> Any:
+        return validate({"model": given} if isinstance(given, str) else given)
+
+    @field_validator("model")
+    @classmethod
+    def _check_library(cls, model: str) -> str:
+        library, _, name = (part.strip() for part in model.partition(":"))
+        if not name:
+            raise ValueError(f"write '{model}' as LIBRARY:NAME, where the library is one of {', '.join(LIBRARIES)}")
+        if (library := library.lower().replace("-", "_")) not in LIBRARIES:
+            raise ValueError(f"unknown library '{library}'. {suggest(library, LIBRARIES)}")
+        return f"{library}:{name}"
+
+    @property
+    def library(self) -> str:
+        return self.model.partition(":")[0]
+
+    @property
+    def name(self) -> str:
+        return self.model.partition(":")[2]
+
+    @property
+    def folder(self) -> Path | None:
+        """Where the model lies, if its name is a path."""
+        path = Path(self.name).expanduser()
+        return path if self.name.startswith(".") or path.is_absolute() or path.is_dir() else None
+
+
+_CLIP = NetworkSettings(model="open_clip:ViT-B-16-quickgelu/openai")
+_SIGLIP = NetworkSettings(model="transformers:google/siglip-base-patch16-224")
+_RESNET = NetworkSettings(model="timm:timm/resnet18.a1_in1k")
+# Its own 800 pixels cost ten times as much.
+_DETR = NetworkSettings(model="transformers:facebook/detr-resnet-50", sides=(256, 456))
+
+# Stored features name their preset and not its networks, so a released preset never changes.
+PRESETS: dict[str, dict[Role, NetworkSettings]] = {
+    "paper": {
+        "backbone": NetworkSettings(model="torchvision:r3d_18/KINETICS400_V1"),
+        "detector": NetworkSettings(model="torchvision:fasterrcnn_resnet50_fpn/COCO_V1"),
+        "labeller": NetworkSettings(model="torchvision:maskrcnn_resnet50_fpn/COCO_V1"),
+        "words": _CLIP,
+        "text": _CLIP,
+    },
+    "siglip": {"backbone": _SIGLIP, "detector": _DETR, "labeller": _DETR, "words": _SIGLIP, "text": _SIGLIP},
+    "light": {
+        "backbone": _RESNET,
+        "detector": _DETR,
+        "labeller": _DETR,
+        "words": _RESNET,
+        "text": NetworkSettings(model="transformers:sentence-transformers/all-MiniLM-L6-v2"),
+    },
+}

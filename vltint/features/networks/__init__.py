@@ -1,0 +1,1 @@
+"""Pretrained networks from several libraries, behind one interface."""

@@ -1,0 +1,148 @@
+"""The interface of a pretrained network."""
+
+import difflib
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from safetensors.torch import load_file
+from torch import Tensor, nn
+
+from vltint._errors import InputError
+from vltint._progress import bar
+from vltint.config.networks import NetworkSettings
+from vltint.features.networks.framing import Framing
+
+Kind = Literal["picture model", "video model", "classifier", "vision-language model", "detector", "text model"]
+_TEXT_BATCH = 128
+
+
+@dataclass(frozen=True)
+class Source:
+    """A network's settings, and the keys of params.yaml that a message about it names."""
+
+    settings: NetworkSettings
+    role: str
+    weights: Path | None = None
+    weights_key: str | None = None
+
+    @contextmanager
+    def failing(self, verb: str = "loaded") -> Iterator[None]:
+        try:
+            yield
+        except InputError:
+            raise
+        except Exception as error:  # each hub and file format raises its own kinds
+            cause = " ".join(str(error).split())[:300].rstrip(".")
+            raise self.error(f"could not be {verb} ({cause}). {self._remedy}") from error
+
+    def error(self, problem: str) -> InputError:
+        return InputError(f"extractors.{self.role}: {self.settings.model} {problem}")
+
+    def unknown(self, what: str, name: str, known: Iterable[str]) -> InputError:
+        nearest = difflib.get_close_matches(name, list(known), n=1, cutoff=0.3)
+        hint = f" Did you mean '{nearest[0]}'?" if nearest else ""
+        return self.error(f"is unknown: {self.settings.library} has no {what} '{name}'.{hint}")
+
+    @property
+    def _remedy(self) -> str:
+        if self.weights:
+            return f"Check that extractors.weights.{self.weights_key}, {self.weights}, holds this network's tensors."
+        if self.settings.folder:
+            return "Check that the folder holds the whole model, as its library saves it."
+        if self.settings.library == "transformers":
+            return "Check its name and the connection to huggingface.co, or name a local folder."
+        return f"Check its name and the connection, or set extractors.weights.{self.role} to a local file."
+
+
+@dataclass(frozen=True)
+class View:
+    """What a network that is no detector makes of one picture or clip."""
+
+    vector: Tensor  # (width,)
+    feature_map: Tensor  # (C, height, width)
+    class_scores: Tensor | None = None
+
+
+@dataclass(frozen=True)
+class Detections:
+    """Surest first."""
+
+    boxes: Tensor  # (N, 4), in fractions of the frame
+    scores: Tensor
+    classes: Tensor
+
+
+class Network(ABC):
+    """Making one reads only its description. Its weights load on first use, and never fall back on random ones."""
+
+    kind: Kind
+    class_names: Mapping[int, str] = {}
+    frames = 1  # of a snippet
+
+    def __init__(self, source: Source, device: torch.device) -> None:
+        self.source, self.device = source, device
+
+    @abstractmethod
+    def build(self) -> nn.Module: ...
+
+    @abstractmethod
+    def own_framing(self) -> Framing: ...
+
+    @abstractmethod
+    def forward(self, pixels: Tensor) -> Sequence[View | Detections]: ...
+
+    def encode_text(self, texts: list[str]) -> Tensor:
+        raise NotImplementedError(f"a {self.kind} reads no text")
+
+    @cached_property
+    def module(self) -> Any:
+        with self.source.failing():
+            return self.build().eval().to(self.device)
+
+    @cached_property
+    def framing(self) -> Framing:
+        with self.source.failing():
+            return self.own_framing()
+
+    @torch.inference_mode()
+    def see(self, pictures: Sequence[np.ndarray]) -> Sequence[View | Detections]:
+        """Bytes of one shape: (height, width, 3), or for a video model (frames, height, width, 3)."""
+        return self.forward(self.framing.normalised(torch.from_numpy(np.stack(pictures)).to(self.device)))
+
+    @torch.inference_mode()
+    def embed_text(self, texts: Sequence[str]) -> np.ndarray:
+        starts = bar(range(0, len(texts), _TEXT_BATCH), "embed text", "batch")
+        vectors = [self.encode_text(list(texts[start : start + _TEXT_BATCH])).cpu() for start in starts]
+        return F.normalize(torch.cat(vectors), dim=-1).numpy()
+
+
+def with_weights(module: nn.Module, path: Path) -> nn.Module:
+    weights = load_file(path) if path.suffix == ".safetensors" else torch.load(path, "cpu", weights_only=True)
+    module.load_state_dict(weights.get("model_state", weights), strict=True)  # as PyTorchVideo nests them
+    return module
+
+
+def views(vectors: Tensor, feature_maps: Tensor, class_scores: Tensor | None = None) -> list[View]:
+    scores = [None] * len(vectors) if class_scores is None else class_scores
+    return [View(*each) for each in zip(vectors, feature_maps, scores, strict=True)]
+
+
+def patch_map(tokens: Tensor, rows: int, columns: int) -> Tensor:
+    """(B, L, C) -> (B, C, rows, columns). Class and register tokens stand before the patches."""
+    return tokens[:, -rows * columns :].unflatten(1, (rows, columns)).movedim(-1, 1)
+
+
+@contextmanager
+def outputs_of(module: nn.Module, inputs: bool = False) -> Iterator[list[Any]]:
+    """Collects what an inner module gives, or is given."""
+    seen: list[Any] = []
+    with module.register_forward_hook(lambda _, given, output: seen.append(given[0] if inputs else output)):
+        yield seen

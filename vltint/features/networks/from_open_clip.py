@@ -1,0 +1,58 @@
+"""open_clip's vision-language models."""
+
+from functools import cached_property
+from typing import Any
+
+import open_clip
+import torch
+from torch import Tensor, nn
+
+from vltint.features.networks.base import Network, Source, View, views, with_weights
+from vltint.features.networks.framing import Framing
+
+
+class OpenClipNetwork(Network):
+    """Named ARCHITECTURE/TAG, hf-hub:OWNER/NAME, or by its folder."""
+
+    kind = "vision-language model"
+
+    def __init__(self, source: Source, device: torch.device) -> None:
+        super().__init__(source, device)
+        name, folder = source.settings.name, source.settings.folder
+        self._name, self._tag = f"local-dir:{folder}" if folder else name, ""
+        if not (folder or name.startswith("hf-hub:")):
+            self._name, _, self._tag = name.partition("/")
+            if self._name not in open_clip.list_models():
+                raise source.unknown("architecture", self._name, open_clip.list_models())
+            tags = open_clip.list_pretrained_tags_by_model(self._name)
+            if not (self._tag or source.weights):
+                raise source.error(f"names no weights. Add one of these after a slash: {', '.join(tags)}.")
+            if self._tag and self._tag not in tags:
+                raise source.unknown("such model with the weights", self._tag, tags)
+
+    def build(self) -> nn.Module:
+        if not self.source.weights:
+            return open_clip.create_model(self._name, self._tag or None, require_pretrained=True)
+        preprocessing = open_clip.get_pretrained_cfg(self._name, self._tag) if self._tag else None
+        module = open_clip.create_model(
+            self._name, load_weights=False, pretrained_text=False, force_preprocess_cfg=preprocessing
+        )
+        return with_weights(module, self.source.weights)
+
+    def own_framing(self) -> Framing:
+        config = open_clip.get_model_preprocess_cfg(self.module)
+        height, width = (config["size"],) * 2 if isinstance(config["size"], int) else config["size"]
+        short_side = min(height, width) if config["resize_mode"] == "shortest" else None
+        return Framing((height, width), config["mean"], config["std"], short_side=short_side)
+
+    def forward(self, pixels: Tensor) -> list[View]:
+        seen = self.module.forward_intermediates(image=pixels, image_indices=1, normalize=False)
+        return views(seen["image_features"], seen["image_intermediates"][-1])
+
+    @cached_property
+    def _tokenizer(self) -> Any:
+        with self.source.failing():
+            return open_clip.get_tokenizer(self._name)
+
+    def encode_text(self, texts: list[str]) -> Tensor:
+        return self.module.encode_text(self._tokenizer(texts).to(self.device))
