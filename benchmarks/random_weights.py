@@ -6,7 +6,7 @@ import open_clip
 import torch
 from torchvision.models import detection, video
 
-from vltint.features.paper import CATEGORIES, CLIP
+CLIP, PERSON = "ViT-B-16-quickgelu", 1
 
 
 def write_random_weights(folder: Path) -> dict[str, str]:
@@ -23,7 +23,7 @@ def write_random_weights(folder: Path) -> dict[str, str]:
             for name, parameter in networks[role].backbone.named_parameters():
                 if name.endswith("bn3.weight"):
                     parameter.zero_()
-            networks[role].roi_heads.box_predictor.cls_score.bias[CATEGORIES.index("person")] = 20
+            networks[role].roi_heads.box_predictor.cls_score.bias[PERSON] = 20
     for role, network in networks.items():
         torch.save(network.state_dict(), folder / f"{role}.pth")
     return {role: str(folder / f"{role}.pth") for role in networks}

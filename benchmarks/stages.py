@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterator
 from contextlib import chdir
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -27,8 +28,8 @@ from vltint.data.events import Event, Video
 from vltint.data.splits import References
 from vltint.data.video import VideoFile, picture
 from vltint.features.loading import TrainingSet, VideoSet, batches
-from vltint.features.paper import PaperExtractors
 from vltint.features.pixels import PixelsExtractors
+from vltint.features.pretrained import PretrainedExtractors
 from vltint.features.store import Features, Origin, feature_path, read_features, write_features
 from vltint.features.text import build_text
 from vltint.features.text_store import TextStore
@@ -174,10 +175,17 @@ def extraction(threads: int) -> dict[str, Any]:
 
 def time_in_networks(video: Path, snippets: int, weights: Any, threads: int) -> dict[str, float]:
     torch.set_num_threads(threads)
-    extractors, stamps = PaperExtractors(ExtractorSettings(snippets=snippets, weights=weights)), []
-    for network in (extractors.backbone, extractors.detector, extractors.labeller, extractors.clip.visual):
-        network.register_forward_pre_hook(lambda *_: stamps.append(-time.perf_counter()))
-        network.register_forward_hook(lambda *_: stamps.append(time.perf_counter()))
+    extractors, stamps = PretrainedExtractors(ExtractorSettings(snippets=snippets, weights=weights)), []
+
+    def timed(forward: Any, pixels: torch.Tensor) -> Any:
+        stamps.append(-time.perf_counter())
+        seen = forward(pixels)
+        stamps.append(time.perf_counter())
+        return seen
+
+    for network in map(extractors.network, extractors.roles_for(PARTS)):
+        network.module.eval()  # loads it, off the clock
+        network.forward = partial(timed, network.forward)  # type: ignore[method-assign]
     total = seconds(lambda: extractors.extract(video, PARTS))
     return {"snippet_s": total / snippets, "share_in_networks": sum(stamps) / total, "peak_gb": peak_gb()}
 

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 import vltint
+from vltint.data.prose import as_prose
 from vltint.data.subtitles import srt, webvtt
 from vltint.features.segmentation import split_into_events
 from vltint.features.store import read_features
@@ -98,3 +99,23 @@ def test_the_split_falls_where_the_features_change(lengths):
     random = np.random.default_rng(0)
     vectors = np.repeat(random.standard_normal((len(lengths), 64)), lengths, axis=0) + random.normal(0, 0.1, (40, 64))
     assert [event.end for event, _ in split_into_events(vectors, 80)] == (2 * np.cumsum(lengths)).tolist()
+
+
+@pytest.mark.parametrize(
+    ("tokens", "prose"),
+    [
+        ("a man runs .", "A man runs."),
+        ("add salt , pepper and oil", "Add salt, pepper and oil."),
+        ("he does n't stop . the man 's dog and i wait !", "He doesn't stop. The man's dog and I wait!"),
+        ("mix 1.5 cups ( sifted ) ,", "Mix 1.5 cups (sifted)."),
+        ("", ""),
+    ],
+)
+def test_tokens_become_prose(tokens, prose):
+    assert as_prose(tokens) == prose
+
+
+def test_prose_changes_only_the_spelling(model, video, cli):
+    tokens, prose = (cli("caption", video, "--model", model, "--events", "0-3", *flag)[1] for flag in ([], ["--prose"]))
+    assert prose[0].isupper() and prose.endswith(".\n") and " ." not in prose
+    assert prose.lower().replace(".", " ").split() == tokens.replace(".", " ").split()

@@ -14,8 +14,8 @@ from vltint.data.annotations import read_annotations
 from vltint.data.events import Event, Video, snippets_of
 from vltint.data.sample import ACTIONS, draw_dataset
 from vltint.features.loading import scene_word_ids
-from vltint.features.networks import pooled
 from vltint.features.presets import build_extractors
+from vltint.features.pretrained import pooled
 from vltint.features.store import Features
 from vltint.features.text import build_text
 from vltint.features.text_store import TextStore
@@ -44,9 +44,9 @@ def test_the_samples_extractors_read_each_cue_from_the_pixels(tmp_path):
 def test_an_agent_is_pooled_from_its_own_box():
     feature_map = torch.zeros(2, 8, 12)
     feature_map[0, :, :6], feature_map[1, :4, 6:] = 1, 1
-    snippet = pooled(feature_map, torch.tensor([[0.05, 0.1, 0.4, 0.9], [0.6, 0.1, 0.9, 0.4]]))
-    np.testing.assert_allclose(snippet.agents, [[1, 0], [0, 1]])
-    assert pooled(feature_map, torch.zeros(0, 4)).agents.shape == (0, 2)
+    agents = pooled(feature_map, torch.tensor([[0.05, 0.1, 0.4, 0.9], [0.6, 0.1, 0.9, 0.4]]))
+    np.testing.assert_allclose(agents, [[1, 0], [0, 1]])
+    assert pooled(feature_map, torch.zeros(0, 4)).shape == (0, 2)
 
 
 def test_the_vocabulary_and_the_choice_of_scene_words(tmp_path, monkeypatch):
@@ -81,16 +81,30 @@ def test_the_light_extractors_find_people_and_meaning(shared):
     assert cat @ kitten > cat @ pan + 0.3
 
 
+def test_siglip_picks_the_scene_words_of_a_real_clip(shared, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    extractors, paths = build_extractors(ExtractorSettings(name="siglip", snippets=1)), DataPaths("s", "d")
+    captions = [Video("v", 1, (Event(0, 1, "baseball basketball kitchen piano swimming"),) * 6)]
+    build_text(paths, [Video("v", 1, (Event(0, 1, "people play"),) * 2)], extractors, [], captions)
+    lexicon = TextStore(paths.text).lexicon
+    for sport in ("baseball", "basketball"):
+        features = extractors.extract(shared / f"data/clips/{sport}.mp4", ALL)
+        (best,) = scene_word_ids(features, tiny_model(scene_words=1).settings, lexicon)
+        assert lexicon.vocabulary.decode(best) == sport and "person" in features.labels["detector_words"][0]
+        assert len(features.arrays["agents"]) and features.arrays["agents"].shape[1] == 768
+
+
 def test_the_paper_architectures_run_from_local_files(tmp_path):
     weights = write_random_weights(tmp_path)
     extractors = build_extractors(ExtractorSettings(snippets=1, weights=weights, max_agents=3))
     video = write_clock(tmp_path / "v.mp4")
     assert list(extractors.extract(video, ["environment"]).arrays) == ["environment"]
-    assert not {"detector", "labeller", "clip"} & set(vars(extractors)), "an unused network must not be loaded"
+    loaded = [role for role in extractors.settings.networks if "module" in vars(extractors.network(role))]
+    assert loaded == ["backbone"], "an unused network must not be loaded"
 
-    for network in (extractors.detector, extractors.labeller):
-        network.transform.min_size = (160,)
-        network.rpn._post_nms_top_n["testing"] = 20
+    for role in ("detector", "labeller"):
+        extractors.network(role).module.transform.min_size = (160,)
+        extractors.network(role).module.rpn._post_nms_top_n["testing"] = 20
     features = extractors.extract(video, ALL)
     shapes = {name: array.shape for name, array in features.arrays.items()}
     assert shapes == {

@@ -39,9 +39,9 @@ class ExtractorSettings(Settings):
     def _check_networks(self) -> Self:
         if self.options and ":" not in self.name:
             raise ValueError(f"'options' applies to extractors of your own, not to '{self.name}'")
-        for key in (*ROLES, "weights"):
-            if getattr(self, key) and self.name not in PRESETS:
-                raise ValueError(f"'{key}' applies to the presets {', '.join(PRESETS)}, not to '{self.name}'")
+        for setting in (*ROLES, "weights"):
+            if getattr(self, setting) and self.name not in PRESETS:
+                raise ValueError(f"'{setting}' applies to the presets {', '.join(PRESETS)}, not to '{self.name}'")
         for role, network in self.networks.items():
             if network.sides and role not in ("detector", "labeller"):
                 raise ValueError(f"'{role}.sides' applies to detectors only")

@@ -14,7 +14,7 @@ _VIDEOS_AT_ONCE = 128
 def nearest_sentences(videos: Sequence[Video], training: Sequence[Video], folder: Path) -> dict[str, list[str]]:
     known = np.concatenate([_event_vectors(video, folder) for video in training])
     sentences = [event.sentence for video in training for event in video.events]
-    paragraphs = {}
+    paragraphs: dict[str, list[str]] = {}
     for start in range(0, len(videos), _VIDEOS_AT_ONCE):
         group = videos[start : start + _VIDEOS_AT_ONCE]
         nearest = iter((np.concatenate([_event_vectors(video, folder) for video in group]) @ known.T).argmax(1))

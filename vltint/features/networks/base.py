@@ -125,7 +125,7 @@ class Network(ABC):
 
 
 def with_weights(module: nn.Module, path: Path) -> nn.Module:
-    weights = load_file(path) if path.suffix == ".safetensors" else torch.load(path, "cpu", weights_only=True)
+    weights: Any = load_file(path) if path.suffix == ".safetensors" else torch.load(path, "cpu", weights_only=True)
     module.load_state_dict(weights.get("model_state", weights), strict=True)  # as PyTorchVideo nests them
     return module
 

@@ -1,5 +1,7 @@
 """torchvision's classifiers, video models and detectors."""
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 from torchvision import models
@@ -51,7 +53,7 @@ class TorchvisionNetwork(Network):
     def build(self) -> nn.Module:
         if self.source.weights:
             bare = {"weights_backbone": None} if self.kind == "detector" else {}
-            module = with_weights(models.get_model(self._name, weights=None, **bare), self.source.weights)
+            module: Any = with_weights(models.get_model(self._name, weights=None, **bare), self.source.weights)
             if hasattr(module, "transform_input"):  # Inception's weights expect it
                 module.transform_input = True
         else:
@@ -60,7 +62,7 @@ class TorchvisionNetwork(Network):
             self._adapt_detector(module)
         return module
 
-    def _adapt_detector(self, module: nn.Module) -> None:
+    def _adapt_detector(self, module: Any) -> None:
         if sides := self.source.settings.sides:
             module.transform.min_size, module.transform.max_size = sides[:1], sides[1]
         if self._name.startswith("maskrcnn"):

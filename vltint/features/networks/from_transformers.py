@@ -65,7 +65,9 @@ class TransformersNetwork(Network):
 
     def own_framing(self) -> Framing:
         processor, size = self._processor, dict(self._processor.size)
-        colours = (processor.image_mean, processor.image_std) if processor.do_normalize else ((0, 0, 0), (1, 1, 1))
+        colours: tuple[Any, Any] = (
+            (processor.image_mean, processor.image_std) if processor.do_normalize else ((0, 0, 0), (1, 1, 1))
+        )
         short_side = size.get("shortest_edge")
         if self.kind == "detector" and (self.source.settings.sides or short_side):
             sides = self.source.settings.sides or (size["shortest_edge"], size.get("longest_edge") or 8192)

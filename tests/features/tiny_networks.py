@@ -1,0 +1,78 @@
+"""Tiny networks with random weights, saved as each library saves a model."""
+
+import json
+
+import open_clip
+import timm
+import torch
+import transformers as hf
+from safetensors.torch import save_file
+from timm.models import save_for_hf
+from tokenizers import Tokenizer, models, pre_tokenizers
+
+_SIZE = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2}
+_VISION = {**_SIZE, "image_size": 32, "patch_size": 8}
+_WORDS = ["[PAD]", "[UNK]", "a", "dark", "light", "wall"]
+_TEXT = {**_SIZE, "vocab_size": len(_WORDS), "max_position_embeddings": 8, "bos_token_id": 0, "eos_token_id": 2}
+_SQUARE = {"height": 32, "width": 32}
+_RESNET = {"embedding_size": 8, "hidden_sizes": [8, 16], "depths": [1, 1]}
+
+
+def _tokenizer():
+    words = Tokenizer(models.WordLevel({word: index for index, word in enumerate(_WORDS)}, "[UNK]"))
+    words.pre_tokenizer = pre_tokenizers.Whitespace()
+    return hf.PreTrainedTokenizerFast(tokenizer_object=words, pad_token="[PAD]")
+
+
+def _detector(classes):
+    sizes = {"d_model": 16, "encoder_layers": 1, "decoder_layers": 1, "encoder_ffn_dim": 8, "decoder_ffn_dim": 8}
+    backbone = hf.ResNetConfig(**_RESNET, out_features=["stage2"])
+    config = hf.DetrConfig(backbone_config=backbone, num_queries=3, id2label=dict(enumerate(classes)), **sizes)
+    model = hf.DetrForObjectDetection(config)
+    model.class_labels_classifier.bias.data[0] = 9
+    return model, hf.DetrImageProcessor(size={"shortest_edge": 48, "longest_edge": 96})
+
+
+_TRANSFORMERS = {
+    "siglip": lambda: (
+        hf.SiglipModel(hf.SiglipConfig(text_config=_TEXT, vision_config=_VISION)),
+        hf.SiglipImageProcessor(size=_SQUARE),
+        _tokenizer(),
+    ),
+    "clip": lambda: (
+        hf.CLIPModel(hf.CLIPConfig(text_config=_TEXT, vision_config=_VISION, projection_dim=12)),
+        hf.CLIPImageProcessor(size={"shortest_edge": 32}, crop_size=_SQUARE),
+        _tokenizer(),
+    ),
+    "vit": lambda: (hf.ViTModel(hf.ViTConfig(**_VISION)), hf.ViTImageProcessor(size=_SQUARE)),
+    "resnet": lambda: (
+        hf.ResNetForImageClassification(hf.ResNetConfig(**_RESNET, id2label={0: "Wall, barrier", 1: "door"})),
+        hf.ConvNextImageProcessor(size={"shortest_edge": 32}, crop_pct=0.8),
+    ),
+    "detr": lambda: _detector(["person", "wall"]),
+    "detr-of-cars": lambda: _detector(["car", "bus"]),
+    "bert": lambda: (hf.BertModel(hf.BertConfig(**_TEXT)), _tokenizer()),
+}
+
+
+def save_tiny(name, root):
+    """Returns the setting that names it."""
+    torch.manual_seed(0)
+    folder = root / name
+    folder.mkdir(exist_ok=True)
+    if name in _TRANSFORMERS:
+        for part in _TRANSFORMERS[name]():
+            part.save_pretrained(folder)
+        return f"transformers:{folder}"
+    if name == "open_clip":
+        config = {
+            "embed_dim": 12,
+            "vision_cfg": {"image_size": 32, "patch_size": 8, "layers": 1, "width": 16, "head_width": 8},
+            "text_cfg": {"context_length": 8, "width": 16, "heads": 2, "layers": 1},
+        }
+        colours = {"mean": [0.2, 0.4, 0.6], "std": [0.3, 0.2, 0.1]}
+        (folder / "open_clip_config.json").write_text(json.dumps({"model_cfg": config, "preprocess_cfg": colours}))
+        save_file(open_clip.CLIP(**config).state_dict(), folder / "open_clip_model.safetensors")
+        return f"open_clip:{folder}"
+    save_for_hf(timm.create_model(name), folder, safe_serialization=True)
+    return f"timm:{folder}"
