@@ -38,7 +38,7 @@ def test_blind_and_human_need_annotations_alone_and_retrieval_joins_them_later(t
     said = {name: [{"sentence": text.lower()} for text in texts] for name, texts in FIRST.items()}
     expected = vltint.score(write("first.json", {"results": said}), files[2])
     human = workspace.json("results/custom/summary.json")["d"]["val"]["human"]["mart"]
-    assert 0 < human["B4"] < 50 and human["B4"] == pytest.approx(expected["metrics"]["B4"], abs=0.01)
+    assert 0 < human["R"] < 100 and human["R"] == pytest.approx(expected["R"], abs=0.01)
 
     for name in "abcdxy":
         write_clock(tmp_path / f"videos/{name}.mp4", rate=2)
@@ -55,7 +55,7 @@ def test_blind_and_human_need_annotations_alone_and_retrieval_joins_them_later(t
 def test_the_blind_study_downloads_only_annotations(tmp_path, cli):
     assert cli("init", tmp_path, "--study", "blind")[0] == 0
     planned = Workspace(tmp_path).planned()
-    assert [job for job in planned if job.startswith(("fetch", "extract"))] == ["fetch_annotations/activitynet"]
+    assert {rule for rule in map(rule_of, planned) if rule.startswith(("fetch", "extract"))} == {"fetch_annotations"}
     assert "train/activitynet/blind/0" in planned
 
 
