@@ -64,3 +64,13 @@ def test_all_is_still_the_papers_variants_and_a_users_own_name_wins(write):
     own = "{study: paper, variants: [retrieval], variant_settings: {retrieval: {model: {layers: 1}}}}"
     study = load_study(write("params.yaml", own))
     assert (list(study.variants), study.controls) == (["retrieval"], ())
+
+
+@pytest.mark.parametrize(
+    ("model", "streams", "weight"),
+    [("{layers: 1}", 0, 0), ("{streams: [words]}", 1, 1), ("{decoder: 'my:Own'}", 3, 1)],
+)
+def test_settings_adjust_blind_unless_they_make_it_the_users_own(model, streams, weight, write):
+    params = f"{{study: paper, variants: [blind], variant_settings: {{blind: {{model: {model}}}}}}}"
+    blind = load_study(write("params.yaml", params)).variants["blind"]
+    assert (len(blind.model.streams), blind.loss.contrastive_weight) == (streams, weight)

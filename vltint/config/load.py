@@ -38,6 +38,8 @@ def resolve_study(params: dict[str, Any], path: Path) -> Study:
         problem = f"unknown study '{name}'" if name else "no 'study' is named"
         raise InputError(f"{path}: {problem}. {suggest(name, studies)}")
     built_in = read_yaml(SHIPPED / "workflow/variants.yaml")
+    if _has_own_blind(params):
+        del built_in[BLIND]
     settings = merged(merged({"variant_settings": built_in}, _study_settings(studies[name])), params)
 
     shared = {section: settings.pop(section, None) for section in Variant.model_fields}
@@ -71,6 +73,14 @@ def resolve_study(params: dict[str, Any], path: Path) -> Study:
     settings = {key: value for key, value in settings.items() if key not in ("format", "study") and value is not None}
     rows = {"variants": variants, "controls": [control for control in controls if control in listed]}
     return validated(Study, {"name": name, **settings, **rows}, str(path))
+
+
+def _has_own_blind(params: dict[str, Any]) -> bool:
+    """Version 0.1 left this name free. Other settings under it adjust the built-in control."""
+    match params.get("variant_settings"):
+        case {"blind": {"model": dict(model)}}:
+            return bool(model.get("streams")) or ":" in str(model.get("decoder"))
+    return False
 
 
 def _study_settings(file: Path) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """open_clip's vision-language models."""
 
+import logging
 from functools import cached_property
 from typing import Any
 
@@ -9,6 +10,9 @@ from torch import Tensor, nn
 
 from vltint.features.networks.base import Network, Source, View, views, with_weights
 from vltint.features.networks.framing import Framing
+
+# It says so of a model that is given its weights a moment later.
+logging.getLogger("open_clip.factory").addFilter(lambda record: "initialized randomly" not in record.getMessage())
 
 
 class OpenClipNetwork(Network):
