@@ -22,13 +22,15 @@ from vltint.data.folders import (
 logger = logging.getLogger(__name__)
 
 _VIDEOS_PER_SHARD = 300
+_FEWEST_STEPS, _MOST_EPOCHS = 300, 60  # few videos make short epochs, so they get more of them
 # Up to this many training events, this size of model. Beyond the last, the paper's.
 _SIZES: dict[int, dict[str, Any]] = {
     3000: {
-        "model": {"width": 128, "heads": 4, "feed_forward": 128, "layers": 2},
-        "training": {"epochs": 20, "batch_size": 8, "learning_rate": 1e-3},
-        # At full weight, a small model spends half of its few epochs on this term before its captions improve.
-        "loss": {"contrastive_weight": 0.25},
+        "model": {"width": 128, "heads": 4, "feed_forward": 128, "layers": 1, "scene_words": 10},
+        "training": {"epochs": 12, "batch_size": 16, "learning_rate": 6e-3},
+        # At full weight, a small model spends most of its few epochs on the contrastive term.
+        "loss": {"contrastive_weight": 0.1, "repetition_weight": 1.0},
+        "decoding": {"beam": 3, "block_ngrams": 3},
     },
     8000: {
         "model": {"width": 384, "heads": 6, "feed_forward": 384, "layers": 2},
@@ -70,8 +72,17 @@ def settings_for(
         "extractors": {"name": extractors, "snippets": 100 if extractors == "paper" else _snippets(training)},
         "variants": ["vltint"],
         "seeds": [0],
-        **next((settings for limit, settings in _SIZES.items() if sum(counts) <= limit), {}),
+        **_size(sum(counts), len(counts)),
     }
+
+
+def _size(events: int, videos: int) -> dict[str, Any]:
+    size = next((settings for limit, settings in _SIZES.items() if events <= limit), None)
+    if size is None:
+        return {}
+    training = size["training"]
+    enough = math.ceil(_FEWEST_STEPS / math.ceil(videos / training["batch_size"]))
+    return size | {"training": training | {"epochs": max(training["epochs"], min(enough, _MOST_EPOCHS))}}
 
 
 def _snippets(videos: Sequence[Video]) -> int:
