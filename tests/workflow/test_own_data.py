@@ -1,6 +1,7 @@
 import json
 
 import pytest
+import yaml
 from videos import write_clock, write_silence
 from workspaces import TINY, Workspace
 
@@ -67,6 +68,13 @@ def test_init_and_dvc_repro_on_a_messy_folder(tmp_path, write, cli):
         )
     val.write_text(original)
     assert workspace.snakemake("models").jobs == {"read_annotations/custom"}
+
+
+@pytest.mark.parametrize(("videos", "epochs"), [(4, 60), (160, 30), (900, 12), (2000, 30), (5000, None)])
+def test_init_gives_few_videos_more_epochs_and_many_the_papers_settings(videos, epochs, tmp_path, write, cli):
+    file = write("a.json", captions(map(str, range(videos))))
+    assert cli("init", tmp_path / "w", "--train", file, "--val", file, "--variant", "blind")[0] == 0
+    assert yaml.safe_load((tmp_path / "w/params.yaml").read_text())["training"]["epochs"] == epochs
 
 
 def test_mostly_missing_videos_stop_init_with_a_few_ids(tmp_path, write, cli):
