@@ -30,7 +30,7 @@ _SIZES: dict[int, dict[str, Any]] = {
         "training": {"epochs": 12, "batch_size": 16, "learning_rate": 3e-3},
         # At full weight, a small model spends most of its few epochs on the contrastive term.
         "loss": {"contrastive_weight": 0.1, "repetition_weight": 1.0},
-        "decoding": {"beam": 3, "block_ngrams": 3},
+        "decoding": {"beam": 8, "block_ngrams": 3},
     },
     8000: {
         "model": {"width": 384, "heads": 6, "feed_forward": 384, "layers": 2},
