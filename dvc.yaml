@@ -33,7 +33,7 @@ stages:
 
   reports:
     cmd: PATH="$PATH:.venv/bin" vltint run .
-    params: [datasets, variants, seeds, decoding, variant_settings, systems]
+    params: [datasets, variants, seeds, decoding, variant_settings, systems, names, tables]
     deps:
       - data/${study}
       - results/${study}/models

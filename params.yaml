@@ -15,3 +15,5 @@ loss:
 decoding:
 variant_settings:
 systems:
+names:
+tables:

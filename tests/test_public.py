@@ -32,7 +32,7 @@ def test_the_manuals_pieces_caption_as_the_captioner_does(built, monkeypatch, ca
     import vltint
 
     monkeypatch.chdir(built.root)
-    exec(example_blocks("python.md", "python")[1], {})
+    exec(example_blocks("python.md", "python")[2], {})
     captioner = vltint.Captioner("results/sample/models/sample/vltint/seed0")
     written = captioner.caption("raw/sample/videos/val-0000.mp4", [(0, 2), (3, 5)], beam=3)
     assert capsys.readouterr().out.splitlines() == [event.sentence for event in written]

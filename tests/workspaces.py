@@ -18,7 +18,7 @@ import yaml
 from filelock import FileLock
 from manual import REPOSITORY
 
-from vltint.config.load import merged
+from vltint.config.merging import merged
 
 TINY = {
     "model": {"width": 16, "heads": 2, "feed_forward": 16, "layers": 1, "dropout": 0.1},
@@ -34,6 +34,7 @@ CUT_DOWN = {
 }
 REPORT_RULES = (
     "score_table",
+    "sweep_table",
     "cost_table",
     "diagnosis_table",
     "gather_tables",
@@ -199,12 +200,13 @@ class Workspace:
         )
 
     def mlflow_runs(self, experiment="sample/sample"):
-        """The active runs by name. A name that stands twice fails."""
+        """The current runs by name. A name that stands twice fails."""
         os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
         from mlflow import MlflowClient
 
         client = MlflowClient(f"sqlite:///{self / 'mlflow.db'}")
         runs = client.search_runs([client.get_experiment_by_name(experiment).experiment_id])
+        runs = [run for run in runs if run.data.tags.get("superseded") != "true"]
         by_name = {run.info.run_name: run for run in runs}
         assert len(by_name) == len(runs)
         return client, by_name

@@ -18,12 +18,14 @@ from vltint._errors import InputError
 FORMATS = {
     "settings": 1,
     "features": 1,
+    "stream": 1,
     "data": 1,
     "model": 1,
     "checkpoint": 1,
     "results": 1,
     "receipt": 1,
     "provenance": 1,
+    "tags": 1,
 }
 
 

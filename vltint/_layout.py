@@ -49,6 +49,16 @@ class DataPaths:
     def shard(self, number: int) -> Path:
         return self.root / "shards" / f"{number}.json"
 
+    def stream(self, name: str) -> Path:
+        """A folder with a file per video."""
+        return self.root / "streams" / name
+
+    def stream_listing(self, name: str) -> Path:
+        return self.root / "streams" / f"{name}.json"
+
+    def stream_words(self, name: str) -> Path:
+        return self.root / "streams" / f"{name}.words.safetensors"
+
     def usable(self, split: str) -> Path:
         return self.root / "usable" / f"{split}.json"
 

@@ -1,18 +1,45 @@
 """Classes that settings name as `module:Class`."""
 
 import importlib
+import inspect
+import traceback
+from collections.abc import Mapping
 from typing import Any
 
-from vltint._errors import InputError
+from vltint._errors import InputError, suggest
 
 
 def load_subclass(name: str, base: type, what: str, public_base: str) -> Any:
     module_name, _, class_name = name.partition(":")
     try:
         module = importlib.import_module(module_name)
-    except ModuleNotFoundError as error:
-        raise InputError(f"{what} cannot be imported: {error}. Put its folder on PYTHONPATH.") from error
+    except Exception as error:
+        if isinstance(error, ModuleNotFoundError) and f"{module_name}.".startswith(f"{error.name}."):
+            raise InputError(f"{what} cannot be imported: {error}. Put its folder on PYTHONPATH.") from error
+        raise InputError(f"{what} cannot be imported: {_place(error)}{type(error).__name__}: {error}") from error
     found = getattr(module, class_name, None)
-    if not (isinstance(found, type) and issubclass(found, base)):
-        raise InputError(f"{what} is not a subclass of {public_base}.")
+    if not _is_subclass(found, base):
+        others = [key for key, value in vars(module).items() if _is_subclass(value, base) and value is not base]
+        hint = f" {suggest(class_name, others)}" if others else ""
+        raise InputError(f"{what} is not a subclass of {public_base}.{hint}")
     return found
+
+
+def check_arguments(found: type, given: int, options: Mapping[str, Any], what: str) -> None:
+    """Whether the class can be made from that many arguments of ours, and the user's options."""
+    if missing := sorted(getattr(found, "__abstractmethods__", ())):
+        raise InputError(f"{what} lacks the method {', '.join(missing)}.")
+    try:
+        inspect.signature(found).bind(*[None] * given, **options)
+    except TypeError as error:
+        raise InputError(f"{what} does not take the options {dict(options)}: {error}.") from error
+
+
+def _is_subclass(value: Any, base: type) -> bool:
+    return isinstance(value, type) and issubclass(value, base)
+
+
+def _place(error: Exception) -> str:
+    """The line of the imported module that failed."""
+    lines = (frame for frame in traceback.extract_tb(error.__traceback__) if frame.name == "<module>")
+    return next((f"{frame.filename}, line {frame.lineno}: " for frame in lines), "")

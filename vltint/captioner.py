@@ -1,17 +1,20 @@
-"""From a video file and a saved model to a paragraph."""
+"""From a video, or its features, and a saved model to a paragraph."""
 
 import logging
+import math
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from vltint._errors import InputError
-from vltint.config.base import validated
+from vltint._errors import InputError, suggest
+from vltint._inspection import Inspection, inspect_events
+from vltint.config.base import PARTS, validated
 from vltint.config.decoding import DecodingSettings
 from vltint.config.features import ExtractorSettings
 from vltint.config.networks import ROLES
+from vltint.config.streams import KINDS
 from vltint.data import fields
 from vltint.data.batch import collate
 from vltint.data.events import Event, thinned
@@ -20,16 +23,21 @@ from vltint.features.identity import identity, local_files
 from vltint.features.loading import make_example
 from vltint.features.presets import build_extractors
 from vltint.features.segmentation import split_into_events
-from vltint.models.saved import default_device, load_model
+from vltint.features.store import Features
+from vltint.features.streams.alignment import aligned
+from vltint.features.streams.reading import as_track, content_of
+from vltint.features.streams.track import Track
+from vltint.models.saved import IMPORTING, default_device, load_model
+from vltint.models.vltint import VLTinT
 from vltint.search import generate, with_sentences
 
-__all__ = ["Captioner"]
+__all__ = ["Captioner", "Inspection"]
 
 logger = logging.getLogger(__name__)
 
 
 class Captioner:
-    """A saved model with the extractors that it was trained on.
+    """A saved model with the extractors that it was trained on, if it had any.
 
     `weights` maps a role of the extractors to its local file or folder, where that has moved since training.
     """
@@ -37,22 +45,76 @@ class Captioner:
     def __init__(
         self, model: str | os.PathLike[str], *, weights: Mapping[str, str | os.PathLike[str]] | None = None
     ) -> None:
-        self._device = default_device()
+        self._folder, self._device = model, default_device()
         self._saved = load_model(Path(model), self._device)
-        if self._saved.extractors is None:
+        self._extractors = None
+        if self._saved.extractors is not None:
+            given = _with_moved(self._saved.extractors, weights or {})
+            settings = validated(ExtractorSettings, given, f"{model}, extractors")
+            if self._saved.model.settings.streams and identity(settings) != self._saved.features:
+                moved = ", ".join(map(str, local_files(settings)))
+                raise InputError(f"{model} was trained on other extractor weights than {moved}. Give the same files.")
+            if ":" in settings.name:
+                logger.warning(IMPORTING, model, settings.name.partition(":")[0])
+            self._extractors = build_extractors(settings)
+
+    @property
+    def model(self) -> VLTinT:
+        """The torch module, in eval mode."""
+        return self._saved.model
+
+    def features(
+        self,
+        video: str | os.PathLike[str] | None = None,
+        *,
+        streams: Mapping[str, Any] | None = None,
+        duration: float | None = None,
+        rates: Mapping[str, float] | None = None,
+    ) -> Features:
+        """What `caption` and `inspect` read: from a video file, from `streams`, or from both.
+
+        A stream is an array, a tensor, a list of words for each row, or a file, as under `streams` in params.yaml.
+        Its rows are spread over the video, unless `rates` has its rows a second. Without a video, give the stream
+        `environment`, and its rate or the `duration` in seconds.
+        """
+        settings, streams, rates = self.model.settings, streams or {}, rates or {}
+        needed = dict.fromkeys(["environment", *settings.parts])
+        for name in (name for name in (*streams, *rates) if name not in needed):
+            raise InputError(f"{self._folder} reads no stream '{name}'. {suggest(name, needed)}")
+        if video is not None and self._extractors is None:
             raise InputError(
-                f"{model} was trained on features {self._saved.features['name']}, so it cannot read videos."
+                f"{self._folder} was trained on features {self._saved.features['name']}, so it cannot read videos. "
+                "Give its streams to Captioner.features."
             )
-        given = _with_moved(self._saved.extractors, weights or {})
-        settings = validated(ExtractorSettings, given, f"{model}, extractors")
-        if self._saved.model.settings.streams and identity(settings) != self._saved.features:
-            moved = ", ".join(map(str, local_files(settings)))
-            raise InputError(f"{model} was trained on other extractor weights than {moved}. Give the same files.")
-        self._extractors = build_extractors(settings)
+        extracted = [] if video is None else [name for name in needed if name in PARTS]
+        if lacking := [name for name in needed if name not in (*extracted, *streams)]:
+            raise InputError(f"{self._folder} also reads {' and '.join(lacking)}. Give each as a stream.")
+        if twice := [name for name in extracted if name in streams]:
+            raise InputError(f"The video gives {twice[0]}. Leave out the video, or that stream.")
+        if any(not 0 < value < math.inf for value in (*rates.values(), 1 if duration is None else duration)):
+            raise InputError("The duration and the rates must be above 0.")
+        tracks = {name: self._track(name, content, rates.get(name)) for name, content in streams.items()}
+        if video is not None and self._extractors:
+            return aligned(self._extractors.extract(Path(video), set(extracted)), tracks)
+        if duration is None and "environment" not in rates:
+            raise InputError("Without a video, give the duration, or the rate of the environment.")
+        return aligned(None, tracks | {"environment": tracks["environment"].lasting(duration or 0)})
+
+    def _track(self, name: str, content: Any, rate: float | None) -> Track:
+        sizes, where = self.model.sizes, f"The stream '{name}'"
+        if isinstance(content, str | os.PathLike):
+            content, where = content_of(Path(content)), str(content)
+        widths = {"environment": sizes.environment, "agents": sizes.agents}
+        widths |= {"words": self._saved.lexicon.scene_vectors.shape[1]} | {s.name: s.width for s in sizes.streams}
+        kind = (KINDS | {size.name: size.kind for size in sizes.streams})[name]
+        track = as_track(content, where, name, kind, widths.get(name) or None, rate)
+        if name == "words" and track.words is None and not len(self._saved.lexicon.scene_ids):
+            raise InputError(f"{where} holds numbers, and {self._folder} reads a list of words for each row.")
+        return track
 
     def caption(
         self,
-        video: str | os.PathLike[str],
+        video: str | os.PathLike[str] | Features,
         events: Iterable[tuple[float, float]] | None = None,
         *,
         beam: int = 1,
@@ -65,19 +127,36 @@ class Captioner:
         """
         decoding = validated(DecodingSettings, {"beam": beam, "block_ngrams": block_ngrams}, "decoding")
         spans = [] if events is None else _checked(events)
-        model, lexicon = self._saved.model, self._saved.lexicon
-        features = self._extractors.extract(Path(video), {"environment", *model.settings.parts})
-        if late := [span for span in spans if span.start >= features.duration]:
-            raise InputError(f"{video} lasts {features.duration:.1f} s, so no event can start at {late[0].start:g} s.")
+        model, lexicon, features = self.model, self._saved.lexicon, self._features_for(video, spans)
         example = make_example(features, spans, model.settings, lexicon)
         if events is None:
             found = split_into_events(features.arrays["environment"], features.duration)
             spans = [event for event, _ in found]
             example = replace(example, spans=[thinned(s[0], s[-1], model.settings.max_snippets) for _, s in found])
-            logger.warning("%s: no events were given, so the split into %d is automatic.", video, len(spans))
+            logger.warning("%s: no events were given, so the split into %d is automatic.", _name(video), len(spans))
         (sentences,) = generate(model, collate([example]).to(self._device), **decoding.model_dump())
         written = with_sentences(spans, sentences, lexicon.vocabulary)
         return [replace(event, sentence=as_prose(event.sentence)) for event in written] if prose else written
+
+    def inspect(self, video: str | os.PathLike[str] | Features, events: Iterable[Event]) -> list[Inspection]:
+        """The log-probabilities and attention of each event's sentence, the model's own or any other, by start time."""
+        ordered = sorted(events, key=lambda event: event.start)
+        spans = _checked((event.start, event.end) for event in ordered)
+        return inspect_events(self._saved, self._features_for(video, spans), ordered)
+
+    def _features_for(self, video: str | os.PathLike[str] | Features, spans: list[Event]) -> Features:
+        features = video if isinstance(video, Features) else self.features(video)
+        if lacking := [part for part in self.model.settings.parts if not features.has(part)]:
+            raise InputError(f"The features lack {' and '.join(lacking)}. Make them with Captioner.features.")
+        if late := [span for span in spans if span.start >= features.duration]:
+            raise InputError(
+                f"{_name(video)} lasts {features.duration:.1f} s, so no event can start at {late[0].start:g} s."
+            )
+        return features
+
+
+def _name(video: str | os.PathLike[str] | Features) -> str:
+    return "The video" if isinstance(video, Features) else os.fspath(video)
 
 
 def _with_moved(extractors: dict[str, Any], moved: Mapping[str, str | os.PathLike[str]]) -> dict[str, Any]:

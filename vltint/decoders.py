@@ -1,4 +1,4 @@
-"""What a decoder of your own is built from. docs/extending.md walks through one."""
+"""What a decoder of your own is built from. docs/parts.md walks through one."""
 
 from vltint.config.model import ModelSettings
 from vltint.models.decoders.base import Decoder, Rows, causal_mask

@@ -1,18 +1,40 @@
-"""The training objective: the caption loss plus the visual-linguistic contrastive loss."""
+"""The training objective: the caption loss plus the visual-linguistic contrastive loss, and any term of your own."""
 
 import math
+from abc import ABC, abstractmethod
 
 import torch
 import torch.distributed as dist
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from vltint.config.training import LossSettings
+from vltint._errors import InputError
+from vltint._plugins import check_arguments, load_subclass
+from vltint.config.model import ModelSettings
+from vltint.config.training import LossSettings, TermSettings
 from vltint.data.batch import Batch
 from vltint.data.vocabulary import PAD
-from vltint.models.vltint import VLTinT
+from vltint.models.vltint import Outputs, VLTinT
 
-__all__ = ["Objective", "caption_losses"]
+__all__ = ["Objective", "Term", "caption_losses"]
+
+
+class Term(nn.Module, ABC):
+    """A loss term of your own. Its parameters are trained, and are no part of the saved model."""
+
+    def __init__(self, settings: ModelSettings, sentence_width: int) -> None:
+        super().__init__()
+
+    @abstractmethod
+    def forward(self, model: VLTinT, batch: Batch, outputs: Outputs) -> Tensor:
+        """A scalar, from a batch with sentences and what the model made of it."""
+
+
+def term_class(settings: TermSettings) -> type[Term]:
+    what = f"The loss term '{settings.term}'"
+    found = load_subclass(settings.term, Term, what, "vltint.losses.Term")
+    check_arguments(found, 2, settings.options, what)
+    return found
 
 
 class Objective(nn.Module):
@@ -28,9 +50,14 @@ class Objective(nn.Module):
             self.event_projection = nn.Linear(model.settings.width, sentence_width, bias=False)
             self.log_scale = nn.Parameter(torch.tensor(math.log(1 / 0.07)))
             nn.init.normal_(self.event_projection.weight, std=0.02)
+        self.terms = nn.ModuleList(
+            term_class(term)(model.settings, sentence_width, **term.options)
+            for term in settings.weighted_terms.values()
+        )
 
     def forward(self, batch: Batch, counts: bool = True) -> dict[str, Tensor]:
-        """Scalars: `loss`, which is the total, `caption_loss` and, if it has weight, `contrastive_loss`.
+        """Scalars: `loss`, which is the total, `caption_loss` and, if they have weight, `contrastive_loss`
+        and `<name>_loss` for each term of your own.
 
         Under DDP, their mean over ranks is the loss of the global batch.
         A rank with no video of its own passes another's, with `counts` false.
@@ -44,6 +71,12 @@ class Objective(nn.Module):
             events = slice(None if counts else 0)
             losses["contrastive_loss"] = _global_mean(self._contrastive_losses(outputs.events, batch, events))
             total = total + self.settings.contrastive_weight * losses["contrastive_loss"]
+        for (name, term), module in zip(self.settings.weighted_terms.items(), self.terms, strict=True):
+            value = module(self.model, batch, outputs)
+            if not isinstance(value, Tensor) or value.ndim:
+                raise InputError(f"The loss term '{term.term}' must give a tensor with no axes. Take its mean.")
+            losses[f"{name}_loss"] = _global_mean(value.float().expand(len(batch.order) if counts else 0))
+            total = total + term.weight * losses[f"{name}_loss"]
         return {"loss": total, **losses}
 
     def _contrastive_losses(self, embeddings: Tensor, batch: Batch, events: slice) -> Tensor:

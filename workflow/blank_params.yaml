@@ -12,3 +12,5 @@ loss:
 decoding:
 variant_settings:
 systems:
+names:
+tables:

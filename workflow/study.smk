@@ -17,18 +17,20 @@ rule features:
     """Everything that is read from the videos and the captions."""
     input:
         expand(f"{DATA}/{{file}}", dataset=DATASETS, file=["index.json", "text.safetensors", "frames.json"]),
+        [str(file) for name in DATASETS for v in STUDY.trainings for file in locations.stream_words(STUDY, name, v).values()],
 
 
 rule models:
     """Every variant, trained with every seed."""
     input:
-        expand(rules.train.output, dataset=DATASETS, variant=STUDY.variants, seed=STUDY.seeds),
+        expand(rules.train.output, dataset=DATASETS, variant=STUDY.trainings, seed=STUDY.seeds),
 
 
 rule tables:
     """Every table, and the summary."""
     input:
         [f"{table}.{suffix}" for table in TABLES for suffix in ("tex", "md", "csv")],
+        [f"{RESULTS}/tables/{name}.png" for name in catalogue.sweep_tables(STUDY)],
         rules.gather_tables.output,
         rules.summary.output,
 

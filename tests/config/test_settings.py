@@ -42,6 +42,24 @@ BOMB = "a: &a [x, x, x, x, x, x, x, x, x]\n" + "".join(
         ("datasets: {../up: {}}", "names a folder"),
         ("systems: {vltint: {}}", "'vltint' is taken"),
         ("systems: {x: {sample: {tst: p.json}}}", "Did you mean 'test'"),
+        ("tables: {t: {rows: [vltnt]}}", "tables.t.rows: .*'vltnt'. Did you mean 'vltint'"),
+        ("tables: {t: {rows: [vltint], against: mrt}}", "tables.t.against: .*Did you mean 'mart'"),
+        ("tables: {t: {rows: [vltint], splits: [tst]}}", "tables.t.splits: .*Did you mean 'test'"),
+        ("tables: {t: {rows: [vltint, vltint]}}", "'vltint' stands twice in 'rows'"),
+        ("tables: {t: {rows: [{row: mart, cite: 'a}b'}]}}", "key in LaTeX"),
+        ("tables: {cost: {rows: [vltint]}}", "'cost' is taken"),
+        ("names: {mrt: M}", "names: .*Did you mean 'mart'"),
+        ("variants: [a]\nvariant_settings: {a: {extends: b}, b: {extends: a}}", "circle: a, b, a"),
+        ("variants: [a]\nvariant_settings: {a: {extends: mrt}}", "extends: .*Did you mean 'mart'"),
+        ("variant_settings: {env: {sweep: {training.epoch: [1, 2]}}}", "variant env: .*Did you mean 'epochs'"),
+        ("variant_settings: {env: {sweep: {training.epochs: 3}}}", "training.epochs needs a list"),
+        ("variant_settings: {env: {training: {epochs: [2, 2]}}}", "lists a value twice"),
+        ("variant_settings: {env: {start: absent}}", "start: there is no saved model at .*absent"),
+        ("variant_settings: {env: {start: results/sample/models/sample/env/seed0}}", "start from itself"),
+        ("model: {encoder: mine.py}", "model.encoder: .*module:Class"),
+        ("datasets: {sample: {streams: {agents: a.h5}}}", "streams.agents is also given by the videos"),
+        ("datasets: {sample: {streams: {s: s3d.pickle}}}", "streams.s: .*pickle.*numpy.savez"),
+        ("datasets: {sample: {streams: {s: 'f/*_rgb.npy'}}}", "write {id} once"),
         ("model: !!python/object/apply:os.getcwd []", "not valid YAML"),
         ("model: &a [*a]", "nested deeper"),
         (BOMB, "expands to more"),
@@ -91,7 +109,9 @@ def test_variants_that_need_a_stream_the_import_lacks_are_refused(write):
         load_study(write("p.yaml", text))
 
 
-@pytest.mark.parametrize("page", ["settings.md", "paper.md", "features.md"])
+@pytest.mark.parametrize(
+    "page", ["settings.md", "paper.md", "features.md", "streams.md", "variants.md", "tables.md", "parts.md"]
+)
 def test_the_manuals_settings_are_valid(page, write):
     blocks = example_blocks(page, "yaml")
     assert blocks

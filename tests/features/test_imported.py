@@ -85,4 +85,4 @@ def test_a_study_on_imported_features_has_a_report_without_pictures(tmp_path, wr
     assert "Imported vltint features" in report and "image/jpeg" not in report
     assert "&lt;i&gt;lawn" in report and "&lt;script&gt;" in report and "<script" not in report
     with pytest.raises(InputError, match="cannot read videos"):
-        Captioner(workspace / "results/custom/models/d/vltint/seed0")
+        Captioner(workspace / "results/custom/models/d/vltint/seed0").caption(write("a.mp4", ""))

@@ -1,8 +1,11 @@
+from functools import partial
+
 import numpy as np
 
 from vltint.data.events import Event, Video
 from vltint.features.retrieval import nearest_sentences
 from vltint.features.store import Features, Origin, feature_path, write_features
+from vltint.features.streams.alignment import stored_features
 
 
 def test_each_event_gets_the_sentence_of_the_nearest_training_event_by_angle(tmp_path):
@@ -12,4 +15,6 @@ def test_each_event_gets_the_sentence_of_the_nearest_training_event_by_angle(tmp
         write_features(feature_path(tmp_path, name), features, Origin({}, "", ""))
     training = [Video(name, 2, (Event(0, 1, f"{name} first"), Event(1, 2, f"{name} second"))) for name in "ab"]
     new = Video("new", 3, (Event(0, 1), Event(1.1, 1.2), Event(2, 3)))
-    assert nearest_sentences([new], training, tmp_path) == {"new": ["a second", "b first", "b second"]}
+    assert nearest_sentences([new], training, partial(stored_features, tmp_path, streams={})) == {
+        "new": ["a second", "b first", "b second"]
+    }

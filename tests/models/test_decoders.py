@@ -28,7 +28,7 @@ CONFIGURATIONS = {
 
 @pytest.fixture(params=CONFIGURATIONS)
 def settings(request, tmp_path, monkeypatch):
-    (tmp_path / "summary_decoder.py").write_text(example_blocks("extending.md", "python")[0])
+    (tmp_path / "summary_decoder.py").write_text(example_blocks("parts.md", "python")[1])
     monkeypatch.syspath_prepend(tmp_path)
     return CONFIGURATIONS[request.param]
 

@@ -34,7 +34,7 @@ def test_blind_and_human_need_annotations_alone_and_retrieval_joins_them_later(t
     )
     assert not {"list_videos", "extract"} & set(map(rule_of, workspace.snakemake().jobs))
     table = (workspace / "results/custom/tables/main.d.val.mart.md").read_text()
-    assert "blind" in table and "one reference" in table and "swapped" not in table
+    assert "Blind" in table and "one reference" in table and "Swapped" not in table
     said = {name: [{"sentence": text.lower()} for text in texts] for name, texts in FIRST.items()}
     expected = vltint.score(write("first.json", {"results": said}), files[2])
     human = workspace.json("results/custom/summary.json")["d"]["val"]["human"]["mart"]
@@ -49,7 +49,7 @@ def test_blind_and_human_need_annotations_alone_and_retrieval_joins_them_later(t
     results = workspace.json("results/custom/evaluations/d/retrieval/given/predictions.val.json")["results"]
     assert [len(results[name]) for name in "xy"] == [2, 2]
     assert {event["sentence"] for event in results["x"]} <= {"the wall is dark .", "the wall is light ."}
-    assert "retrieval gives each event" in (workspace / "results/custom/tables/main.d.val.mart.md").read_text()
+    assert "Retrieval gives each event" in (workspace / "results/custom/tables/main.d.val.mart.md").read_text()
 
 
 def test_the_blind_study_downloads_only_annotations(tmp_path, cli):

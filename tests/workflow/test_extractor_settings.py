@@ -40,8 +40,8 @@ def test_a_wrong_network_stops_the_run_before_any_job(extractors, message, works
 
 
 def test_the_manuals_extractors_train_caption_and_go_stale_when_edited(workspace):
-    (workspace / "colours.py").write_text(example_blocks("extending.md", "python")[1])
-    workspace.change_params(**yaml.safe_load(example_blocks("extending.md", "yaml")[2]))
+    (workspace / "colours.py").write_text(example_blocks("parts.md", "python")[2])
+    workspace.change_params(**yaml.safe_load(example_blocks("parts.md", "yaml")[2]))
     model = "results/custom/models/d/env/seed0"
     workspace.snakemake(f"{model}/model.json")
     assert workspace.json("data/custom/d/index.json")["widths"] == {"environment": 4 * 4 * 3}

@@ -7,13 +7,14 @@ import subprocess
 import sys
 import tarfile
 
+import pandas as pd
 import pytest
 import yaml
 from manual import REPOSITORY, example_blocks
 from workspaces import CUT_DOWN, Workspace, built_once, evaluation_of, rule_of, work
 
 import vltint
-from vltint.config.load import merged
+from vltint.config.merging import merged
 
 RELEASE = "223bff4"
 MODELS = "results/sample/models"
@@ -35,8 +36,8 @@ def release(tmp_path_factory):
 def old(release, tmp_path_factory, tmp_path):
     def build(workspace):
         workspace.run(*OLD_COMMAND, "init", ".", PYTHONPATH=str(release))
-        (workspace / "summary_decoder.py").write_text(example_blocks("extending.md", "python")[0])
-        own = yaml.safe_load(example_blocks("extending.md", "yaml")[1])
+        (workspace / "summary_decoder.py").write_text(example_blocks("parts.md", "python")[1])
+        own = yaml.safe_load(example_blocks("parts.md", "yaml")[1])
         (workspace / "theirs.json").write_text(json.dumps({"test-0000": ["the red player kicks the ball"]}))
         systems = {"systems": {"theirs": {"sample": {"test": "theirs.json"}}}}
         workspace.write_params(merged(CUT_DOWN, own | systems | {"variants": ["vltint", "env", "summary"]}))
@@ -47,13 +48,15 @@ def old(release, tmp_path_factory, tmp_path):
 
 def test_it_opens_whole_and_its_models_caption_as_before(old):
     everything, stored, runs = old.files(), old.files(MODELS, "data"), old.mlflow_runs()[1]
-    shown = [f"results/sample/tables/{name}" for name in old.tables()] + ["results/sample/summary.json"]
-    before = {name: (old / name).read_text() for name in shown}
+    tables, summary = old.tables(), (old / "results/sample/summary.json").read_text()
+    figures = {name: pd.read_csv(old / f"results/sample/tables/{name}") for name in tables if name.endswith(".csv")}
     assert work(old.planned()) == set() and old.files() == everything
 
     assert old.snakemake().work == set()
     assert stored.items() <= old.files(MODELS, "data").items()
-    assert {name: (old / name).read_text() for name in shown} == before
+    assert tables <= old.tables() and (old / "results/sample/summary.json").read_text() == summary
+    for name, before in figures.items():
+        pd.testing.assert_frame_equal(pd.read_csv(old / f"results/sample/tables/{name}").drop(columns="name"), before)
     assert {n: run.info.run_id for n, run in old.mlflow_runs()[1].items()} == {
         n: r.info.run_id for n, r in runs.items()
     }

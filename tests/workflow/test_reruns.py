@@ -11,7 +11,7 @@ import yaml
 from manual import example_blocks
 from workspaces import evaluation_of, rule_of, work
 
-from vltint.config.load import merged
+from vltint.config.merging import merged
 
 TRAININGS = {"train/sample/vltint/0", "train/sample/env/0"}
 SPLITS = {"train": "raw/sample/train.json", "val": "raw/sample/val.json"}
@@ -56,6 +56,7 @@ def test_tables_summary_mlflow_and_the_score_command_agree(built, cli, without_j
     assert {file.path for file in client.list_artifacts(run.info.run_id)} == {
         "predictions.val.json",
         "predictions.test.json",
+        "statistics",
     }
 
 
@@ -86,11 +87,11 @@ def test_a_variant_with_a_new_stream_retrains_no_other(checkout):
 
 
 def test_the_manuals_decoder_and_another_system_become_rows(checkout):
-    (checkout / "summary_decoder.py").write_text(example_blocks("extending.md", "python")[0])
+    (checkout / "summary_decoder.py").write_text(example_blocks("parts.md", "python")[1])
     name = "=A & <b>50%_</b>"
     checkout.change_params(
         **merged(
-            yaml.safe_load(example_blocks("extending.md", "yaml")[1]),
+            yaml.safe_load(example_blocks("parts.md", "yaml")[1]),
             {"systems": {name: {"sample": {"test": "raw/sample/test.json"}}}},
         )
     )
@@ -107,7 +108,7 @@ def test_decoding_settings_do_not_retrain(checkout):
     checkout.change_params(variant_settings={"env": {"decoding": {"beam": 2, "block_ngrams": 3}}})
     assert checkout.snakemake().work == evaluation_of("env")
     assert (
-        "env (beam 2, no repeated 3-grams)"
+        "Environment only (beam 2, no repeated 3-grams)"
         in (checkout / "results/sample/tables/streams.sample.val.mart.md").read_text()
     )
 
@@ -137,7 +138,7 @@ def test_comments_and_other_stages_schemas_rerun_nothing(checkout):
 def test_code_reruns_its_own_stage_and_can_be_accepted(checkout):
     checkout.append("vltint/reporting/tables.py")
     planned = checkout.planned()
-    assert work(planned) == set() and {"score_table/main/sample/val/mart", "html_report"} <= planned
+    assert work(planned) == set() and {"score_table/main.sample.val.mart", "html_report"} <= planned
     checkout.append("vltint/models/ham.py")
     assert checkout.planned() >= TRAININGS and "extract/sample/0" not in checkout.planned()
     checkout.append("vltint/features/pixels.py")
@@ -189,9 +190,9 @@ def test_a_corrected_caption_retrains_and_extracts_nothing(checkout):
 def test_an_edited_or_deleted_result_is_made_again(checkout):
     table = checkout / "results/sample/tables/main.sample.val.mart.tex"
     original = table.read_text()
-    table.write_text(original.replace("vltint", "vltinT"))
+    table.write_text(original.replace("VLTinT", "VLTint"))
     (checkout / "results/sample/report.html").unlink()
-    assert checkout.snakemake().jobs == {"score_table/main/sample/val/mart", "gather_tables", "html_report"}
+    assert checkout.snakemake().jobs == {"score_table/main.sample.val.mart", "gather_tables", "html_report"}
     assert table.read_text() == original
 
     weights = checkout / "results/sample/models/sample/env/seed0/model.safetensors"

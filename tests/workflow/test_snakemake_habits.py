@@ -31,8 +31,8 @@ def test_a_file_is_built_by_its_path_with_no_other(place, request):
     predictions = f"{RESULTS}/evaluations/sample/mart/seed0/predictions.test.json"
     assert here.snakemake(predictions).jobs == {"predict/sample/mart/0"}
     table = f"{RESULTS}/tables/main.sample.test.mart.tex"
-    assert here.snakemake(table).jobs == {"score/sample/mart/0", "score_table/main/sample/test/mart"}
-    assert "\nmart & " in (here / table).read_text()
+    assert here.snakemake(table).jobs == {"score/sample/mart/0", "score_table/main.sample.test.mart"}
+    assert "\nMART & " in (here / table).read_text()
     assert "Nothing to be done" in here.snakemake(table).output
 
 

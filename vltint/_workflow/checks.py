@@ -1,15 +1,18 @@
 """Faults in the user's files that must stop a run before it deletes or trains anything."""
 
 import logging
+from itertools import product
+from pathlib import Path
 
 from vltint._errors import InputError
-from vltint._layout import DataPaths
+from vltint._layout import MODEL_CARD, DataPaths
 from vltint._workflow import locations
 from vltint._workflow.code import code_param
 from vltint._workflow.migration.receipts import has_unpacked
 from vltint._workflow.params import contents
 from vltint._workflow.records import record_of
-from vltint.config.decoders import decoder_class_name
+from vltint.config.definitions import place_in_study
+from vltint.config.streams import KEYED_SUFFIXES
 from vltint.config.study import Study
 from vltint.data.download import verify
 from vltint.data.predictions import read_predictions
@@ -25,7 +28,9 @@ def check_paths(study: Study) -> None:
         if not source.is_present:
             if source.path.exists() or contents(source) is None:
                 kind = "folder" if source.suffixes else "file"
-                raise InputError(f"There is no {kind} at {source.path.absolute()}. Correct {source.setting}.")
+                holds_many = source.suffixes and source.path.suffix.lower() in KEYED_SUFFIXES
+                hint = " One file of many videos' features goes under 'streams'." if holds_many else ""
+                raise InputError(f"There is no {kind} at {source.path.absolute()}. Correct {source.setting}.{hint}")
             absent[source.path] = True
     for path in absent:
         logger.warning("%s is not on this machine. Results that were made from it are taken as they are.", path)
@@ -35,7 +40,16 @@ def check_paths(study: Study) -> None:
         feature_identity(study.extractors, dataset.features)
         _check_raw_files(study, name)
     for name, variant in study.variants.items():
-        _require_module(f"variant {name}, model.decoder", "train", decoder_class_name(variant.model.decoder))
+        for setting, class_name in variant.classes.items():
+            _require_module(f"variant {study.sweep_of(name)}, {setting}", "train", class_name)
+        for folder in (variant.start.folder(seed) for seed in study.seeds if variant.start):
+            if not (folder / MODEL_CARD).is_file() and not _is_trained_here(study, folder):
+                raise InputError(f"variant {name}, start: there is no saved model at {folder.absolute()}.")
+
+
+def _is_trained_here(study: Study, folder: Path) -> bool:
+    places = set(product(study.datasets, study.trainings, (f"seed{seed}" for seed in study.seeds)))
+    return place_in_study(folder, study.name) in places
 
 
 def _require_module(setting: str, step: str, class_name: str) -> None:

@@ -17,7 +17,7 @@ _NOT_FOLLOWED = {"vltint"} | {
     f"vltint.{name}"
     for names in (
         "_errors _files _fingerprints _layout _progress data.disk data.download reporting.tracking",
-        "config.data config.decoders config.load config.study",
+        "config.data config.decoders config.load config.study config.definitions config.variant",
         "_workflow.digests _workflow.job _workflow.locations _workflow.torchrun _workflow.training_key",
     )
     for name in names.split()

@@ -25,6 +25,7 @@ _RESOURCE_GROUPS = {
     "draw_sample": "fetch",
     "extract": "extract",
     "embed_text": "extract",
+    "embed_stream": "extract",
     "train": "train",
     "predict": "predict",
     "inspect_attention": "predict",

@@ -42,5 +42,5 @@ def of_file(path: Path, bulk: bool = False) -> str | None:
     return digest
 
 
-def of_folder(folder: Path, suffixes: tuple[str, ...]) -> str:
-    return _fingerprints.of_value([(file, of_file(folder / file, bulk=True)) for file in list_files(folder, suffixes)])
+def of_folder(folder: Path, suffixes: tuple[str, ...], bulk: bool = True) -> str:
+    return _fingerprints.of_value([(file, of_file(folder / file, bulk)) for file in list_files(folder, suffixes)])

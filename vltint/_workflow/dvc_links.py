@@ -10,10 +10,10 @@ import shutil
 from pathlib import Path
 
 from vltint._files import write_text
-from vltint._layout import PARAMS, STATE
+from vltint._layout import MODEL_CARD, PARAMS, STATE
 from vltint._workflow import locations
 from vltint._workflow.code import PACKAGE, source_files
-from vltint.config.decoders import decoder_class_name
+from vltint.config.definitions import place_in_study
 from vltint.config.load import SHIPPED, load_study, study_files
 from vltint.config.study import Study
 from vltint.config.yaml_file import read_yaml
@@ -24,6 +24,7 @@ logger = logging.getLogger(__name__)
 
 _CODE, _OWN = STATE / "code", STATE / "own"
 _FEATURE_STEPS = "draw_sample fetch_annotations fetch_videos read_annotations list_videos index_features pick_frames"
+_NETWORK_STEPS = ("extract", "embed_text", "embed_stream")
 
 
 def link() -> None:
@@ -52,12 +53,10 @@ def _add_blank_sections(names: list[str]) -> None:
 
 def _link(study: Study) -> list[Path]:
     """Returns the user's folders that DVC cannot be given."""
-    features = [(step,) for step in _FEATURE_STEPS.split()]
+    features = [(step,) for step in (*_FEATURE_STEPS.split(), "import_stream")]
     code = {
-        "features": _code_of(
-            *features, *((step, extractors_class_name(study.extractors)) for step in ("extract", "embed_text"))
-        ),
-        "models": _code_of(*(("train", decoder_class_name(v.model.decoder)) for v in study.variants.values())),
+        "features": _code_of(*features, *((step, extractors_class_name(study.extractors)) for step in _NETWORK_STEPS)),
+        "models": _code_of(*(("train", *v.classes.values()) for v in study.variants.values())),
         "reports": set(PACKAGE.rglob("*")),
     }
     ignored = ["__pycache__", "_shipped"]
@@ -75,8 +74,8 @@ def _link(study: Study) -> list[Path]:
     sources = [source for source in locations.own_sources(study) if source.path not in systems]
     files_of = {
         "features": [*defaults, *_rules("data"), *_rules("features"), *extractors, *_small_files(study, sources)],
-        "models": [*defaults, SHIPPED / "workflow/variants.yaml", *_rules("train"), *decoders],
-        "reports": [*_rules("*"), Path("Snakefile"), *decoders, *systems],
+        "models": [*defaults, SHIPPED / "workflow/variants.yaml", *_rules("train"), *decoders, *_starts(study)],
+        "reports": [*_rules("*"), SHIPPED / "workflow/tables.yaml", Path("Snakefile"), *decoders, *systems],
     }
     shutil.rmtree(_OWN, ignore_errors=True)
     for stage, paths in files_of.items():
@@ -91,9 +90,16 @@ def _link(study: Study) -> list[Path]:
         _point(_OWN / "videos", watched)
     else:
         write_text(_OWN / "videos/none", "No folder of videos is watched.\n")
+    streams = [stream for name in study.datasets for stream in study.streams_of(name)]
     # All that the variants mean to that stage. As the first stage's output, it also puts the stages in order.
-    write_text(_OWN / "features/streams.txt", " ".join(study.parts) or "none")
+    write_text(_OWN / "features/streams.txt", " ".join(sorted({*study.parts, *streams})) or "none")
     return [folder for folder in folders if folder != watched]
+
+
+def _starts(study: Study) -> list[Path]:
+    """The cards of the models from elsewhere that variants start from."""
+    folders = {v.start.folder(seed) for v in study.variants.values() for seed in study.seeds if v.start}
+    return sorted(folder / MODEL_CARD for folder in folders if not place_in_study(folder, study.name))
 
 
 def _rules(stage: str) -> list[Path]:

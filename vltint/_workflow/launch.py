@@ -31,6 +31,7 @@ from vltint._workflow.provenance import is_ours
 from vltint._workflow.records import record_of
 from vltint._workflow.rule_names import step_of
 from vltint._workflow.stale_reports import delete_stale_reports
+from vltint.config.decoders import DECODERS
 from vltint.config.features import PIXELS
 from vltint.config.load import SHIPPED, load_study
 from vltint.config.study import Study
@@ -101,6 +102,7 @@ class _Run(AdoptingReceipts):
         with reported():
             self.store_adoptions()
             dvc_links.repair()
+            _try_parts(self.study, self.dag)
             _try_networks(self.study, self.dag)
             delete_stale_reports(self.study, self.dag)
             check_systems(self.study)
@@ -131,9 +133,20 @@ def _try_networks(study: Study, dag: Any) -> None:
     }
     if new and study.extractors.name != PIXELS:
         show("Loading the extractors. Their first use downloads their weights.")
-        job = ["try_networks", f"steps={','.join(sorted(new))}", "--log", f"logs/{study.name}/try_networks.log"]
-        if status := subprocess.call([*shlex.split(job_command()), *job]):
-            raise SystemExit(status)
+        _try(study, "try_networks", f"steps={','.join(sorted(new))}")
+
+
+def _try_parts(study: Study, dag: Any) -> None:
+    """The same for the user's encoders, decoders and loss terms."""
+    waiting = {job.wildcards.variant for job in dag.needrun_jobs() if is_ours(job.rule) and job.rule.name == "train"}
+    if own := sorted(name for name in waiting if set(study.variants[name].classes.values()) - set(DECODERS.values())):
+        _try(study, "try_parts", f"variants={','.join(own)}")
+
+
+def _try(study: Study, step: str, argument: str) -> None:
+    job = [step, argument, "--log", f"logs/{study.name}/{step}.log"]
+    if status := subprocess.call([*shlex.split(job_command()), *job]):
+        raise SystemExit(status)
 
 
 def on_cluster(workflow: Any) -> bool:

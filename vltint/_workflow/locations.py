@@ -1,7 +1,7 @@
 """Where a data set's raw files are: the user's own, or those that a job downloads or draws."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -23,6 +23,7 @@ class Source:
     witness: Path  # an output whose record says what it held
     suffixes: tuple[str, ...] = ()  # of the files that count, if it is a folder
     is_archive: bool = False
+    is_sampled: bool = True  # whether a folder's large files are hashed by samples
 
     @property
     def is_present(self) -> bool:
@@ -48,7 +49,7 @@ def video_archives(dataset: Dataset) -> list[Path]:
 
 def fetches_videos(dataset: Dataset) -> bool:
     """Whether a job downloads or unpacks them."""
-    return not (dataset.synthetic or dataset.features) and (not dataset.videos or bool(video_archives(dataset)))
+    return not (dataset.synthetic or dataset.is_imported) and (not dataset.videos or bool(video_archives(dataset)))
 
 
 def archive_names(dataset: Dataset) -> list[str]:
@@ -97,6 +98,27 @@ def media(study: Study, name: str) -> list[Source]:
     return sources
 
 
+def stream_files(study: Study, name: str, stream: str) -> list[Source]:
+    settings, setting = study.datasets[name].streams[stream], f"datasets.{name}.streams.{stream}"
+    witness = DataPaths(study.name, name).stream_listing(stream)
+    if settings.holds_many:
+        return [Source(Path(file).expanduser(), setting, witness) for file in settings.files]
+    return [Source(settings.folder, setting, witness, settings.endings, is_sampled=False)]
+
+
+def stream_folders(study: Study, name: str, parts: Iterable[str] | None = None) -> dict[str, Path]:
+    """Where those of `parts` that come from `streams` are stored, with the environment, which gives the snippets."""
+    paths, streams = DataPaths(study.name, name), study.streams_of(name)
+    return {stream: paths.stream(stream) for stream in streams if parts is None or stream in (*parts, "environment")}
+
+
+def stream_words(study: Study, name: str, variant: str) -> dict[str, Path]:
+    """The files of words of the variant's own streams of words."""
+    streams, paths = study.datasets[name].streams, DataPaths(study.name, name)
+    own = study.variants[variant].model.own_streams
+    return {stream: paths.stream_words(stream) for stream in own if streams[stream].kind_as(stream) == "words"}
+
+
 def scene_word_captions(study: Study, name: str) -> list[Source]:
     file, witness = study.datasets[name].scene_word_captions, DataPaths(study.name, name).text
     return [Source(Path(file).expanduser(), f"datasets.{name}.scene_word_captions", witness)] if file else []
@@ -119,6 +141,7 @@ def own_sources(study: Study) -> Iterator[Source]:
     """All that the user supplies."""
     for name, dataset in study.datasets.items():
         yield from (*own_annotations(study, name), *scene_word_captions(study, name))
-        if study.parts and not dataset.synthetic:
+        yield from (source for stream in study.streams_of(name) for source in stream_files(study, name, stream))
+        if study.extracts(name) and not dataset.synthetic:
             yield from own_archives(study, name) if fetches_videos(dataset) else media(study, name)
     yield from system_files(study).values()

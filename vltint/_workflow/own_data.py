@@ -7,7 +7,11 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from vltint._workflow.own_streams import survey
+from vltint.config.base import STREAMS
 from vltint.config.data import TRAIN
+from vltint.config.merging import merged
+from vltint.config.streams import StreamSettings
 from vltint.data.annotations import read_annotations, require_events
 from vltint.data.events import Video
 from vltint.data.folders import (
@@ -40,8 +44,14 @@ _SIZES: dict[int, dict[str, Any]] = {
 
 
 def settings_for(
-    folder: Path, videos: Path | None, splits: Mapping[str, Path], extractors: str, min_coverage: float | None
+    folder: Path,
+    videos: Path | None,
+    splits: Mapping[str, Path],
+    extractors: str | None,
+    min_coverage: float | None,
+    streams: Mapping[str, StreamSettings],
 ) -> dict[str, Any]:
+    at_least = 0.5 if min_coverage is None else min_coverage
     if videos:
         require_folder(videos)
     files, found = list_files(videos, VIDEO_SUFFIXES) if videos else [], {}
@@ -53,27 +63,41 @@ def settings_for(
             continue
         matched = match_files(annotations.videos, files, VIDEO_SUFFIXES)
         lacking = {name: "no file" for name in annotations.videos if name not in matched}
-        at_least = 0.5 if min_coverage is None else min_coverage
         require_coverage(split, len(annotations.videos), lacking, at_least, expected_path(videos, VIDEO_SUFFIXES))
         found[split] = [annotations.videos[name] for name in matched]
         logger.info("%s: %d of %d videos found", split, len(matched), len(annotations.videos))
 
+    surveyed = {name: survey(name, settings, found, at_least) for name, settings in streams.items()}
+    # With imported features, extractors give only the text vectors, and the words that go with frame embeddings.
+    sees = videos or ("words" in surveyed and surveyed["words"].is_numeric)
+    extractors = extractors or ("siglip" if sees else "light" if streams else "pixels")
     training = [video for video in found[TRAIN] if video.events]
     counts = sorted(len(video.events) for video in training) or [1]
     dataset = {
         **({"videos": _portable(videos, folder)} if videos else {}),
+        **({"streams": {name: _written(each.settings, folder) for name, each in surveyed.items()}} if streams else {}),
         "splits": {split: _portable(path, folder) for split, path in splits.items()},
         "max_events": min(max(counts[int(0.95 * len(counts))], 6), 24),
         "shards": min(math.ceil(sum(map(len, found.values())) / _VIDEOS_PER_SHARD), 64),
     } | ({} if min_coverage is None else {"min_coverage": min_coverage})
-    return {
+    snippets = {"snippets": 100 if extractors == "paper" else _snippets(training)}
+    settings = {
         "study": "custom",
         "datasets": {"custom": dataset},
-        "extractors": {"name": extractors, "snippets": 100 if extractors == "paper" else _snippets(training)},
+        "extractors": {"name": extractors} | ({} if "environment" in streams else snippets),
         "variants": ["vltint"],
         "seeds": [0],
         **_size(sum(counts), len(counts)),
     }
+    read = [*(STREAMS if videos else ()), *(name for name in streams if name != "detector_words")]
+    return merged(settings, {"model": {"streams": read}} if streams else {})
+
+
+def _written(stream: StreamSettings, folder: Path) -> Any:
+    files = [_portable(Path(file).expanduser(), folder) for file in stream.files]
+    others = stream.model_dump(exclude={"files"}, exclude_defaults=True)
+    named = files if len(files) > 1 else files[0]
+    return {"files": named, **others} if others else named
 
 
 def _size(events: int, videos: int) -> dict[str, Any]:

@@ -35,7 +35,7 @@ def contents(source: Source) -> str | None:
     name = f"{source.path}{'/*' + source.suffixes[0] if len(source.suffixes) == 1 else ''}="
     if source.is_present:
         if source.suffixes:
-            return name + digests.of_folder(source.path, source.suffixes)
+            return name + digests.of_folder(source.path, source.suffixes, source.is_sampled)
         return name + str(digests.of_file(source.path, bulk=source.is_archive))[:20]
     if record := record_of(source.witness):
         return next((param for param in record["params"] if param.startswith(name)), None)

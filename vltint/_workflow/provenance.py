@@ -114,3 +114,5 @@ def _written(output: Path) -> Iterator[Path]:
         yield from (
             feature_path(output.parents[1] / "features", name) for name in read_record(output, "data")["videos"]
         )
+    if output.parts[0] == "data" and output.parts[3:-1] == ("streams",) and output.suffix == ".json":
+        yield from (feature_path(output.with_suffix(""), name) for name in read_record(output, "data")["videos"])

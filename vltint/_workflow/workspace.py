@@ -14,7 +14,9 @@ from vltint import _fingerprints
 from vltint._errors import InputError
 from vltint._files import FORMATS, write_bytes, write_text
 from vltint._workflow.own_data import settings_for
-from vltint.config.load import SHIPPED, merged, resolve_study
+from vltint.config.load import SHIPPED, resolve_study
+from vltint.config.merging import merged
+from vltint.config.streams import StreamSettings
 from vltint.config.yaml_file import read_yaml
 
 logger = logging.getLogger(__name__)
@@ -44,13 +46,14 @@ def create_workspace(
     snippets: int | None,
     variants: Sequence[str],
     min_coverage: float | None,
+    streams: Mapping[str, StreamSettings],
 ) -> None:
     for name in ("params.yaml", "dvc.yaml"):
         if (folder / name).exists():
             raise InputError(f"{folder / name} already exists, and is left as it is. Edit it, or choose a new folder.")
     params: dict[str, Any] = {"format": FORMATS["settings"], "study": study}
     if splits:
-        params |= settings_for(folder, videos, splits, extractors or ("siglip" if videos else "pixels"), min_coverage)
+        params |= settings_for(folder, videos, splits, extractors, min_coverage, streams)
     chosen = {key: value for key, value in (("name", extractors), ("snippets", snippets)) if value is not None}
     params = merged(
         params,

@@ -23,9 +23,11 @@ def caption(options: Namespace) -> None:
     captioner = vltint.Captioner(options.model, weights=dict(entry.split("=", 1) for entry in options.weights))
     paragraphs = {}
     for video in options.videos:
+        streams = {name: file.replace("{id}", video.stem) for name, file in (e.split("=", 1) for e in options.stream)}
         try:
+            source = captioner.features(video, streams=streams) if streams else video
             paragraphs[video.stem] = captioner.caption(
-                video, events, beam=options.beam, block_ngrams=options.block_ngrams, prose=options.prose
+                source, events, beam=options.beam, block_ngrams=options.block_ngrams, prose=options.prose
             )
         except UnusableVideo as error:
             logger.error("%s", error)
@@ -57,6 +59,9 @@ def _check(options: Namespace) -> None:
     for video in options.videos:
         if not video.is_file():
             raise InputError(f"There is no video at {video}. Check the path.")
+    for entry in options.stream:
+        if "=" not in entry or (len(options.videos) > 1 and "{id}" not in entry):
+            raise InputError(f"--stream: '{entry}' must have the form NAME=FILE, with {{id}} for several videos.")
     for entry in options.weights:
         if "=" not in entry:
             raise InputError(f"--weights: '{entry}' must have the form ROLE=FILE, such as clip=weights.safetensors.")

@@ -11,6 +11,7 @@ from pathlib import Path
 from vltint._workflow.messages import reported
 from vltint.cli import evaluate, workflow
 from vltint.cli.caption import caption
+from vltint.cli.table import table
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -40,6 +41,14 @@ def _parser() -> argparse.ArgumentParser:
     init = add("init", workflow.init, "Write a workspace for your own data or, without data, for the sample.")
     init.add_argument("dir", type=Path, metavar="DIR")
     init.add_argument("--videos", type=Path, metavar="FOLDER", help="searched at any depth")
+    init.add_argument(
+        "--features",
+        action="append",
+        default=[],
+        metavar="[STREAM=]FILES",
+        help="a folder, a pattern such as rgb/{id}_rgb.npy, or FILE.h5[#KEY]; repeat it for several streams",
+    )
+    init.add_argument("--rate", action="append", default=[], metavar="[STREAM=]N", help="its rows a second")
     for split in ("train", "val", "test"):
         init.add_argument(f"--{split}", type=Path, metavar="FILE", help="annotations, as JSON or CSV")
     init.add_argument("--study", metavar="NAME", help="without data: sample (the default), blind or paper")
@@ -56,7 +65,16 @@ def _parser() -> argparse.ArgumentParser:
     upgrade = add(
         "upgrade", workflow.upgrade, "Add today's Snakefile and dvc.yaml to a workspace of an earlier release."
     )
-    for subparser in (accept, ui, upgrade):
+    runs = add("table", table, "Collate the runs that an MLflow search finds into a table.")
+    runs.add_argument("--filter", default="", metavar="SEARCH", help="in MLflow's syntax; by default every run")
+    runs.add_argument("--table", metavar="NAME", help="a declared table; by default every row that is found")
+    runs.add_argument("--declared", type=Path, metavar="FILE", help="with `tables` and `names`; params.yaml by default")
+    runs.add_argument("--split", action="append", default=[], metavar="[DATASET/]SPLIT", help="repeat it for several")
+    runs.add_argument("--protocol", choices=["mart", "vltint"])
+    runs.add_argument("--against", metavar="ROW", help="the row that the others are tested against")
+    runs.add_argument("--superseded", action="store_true", help="also runs that their study's tables no longer show")
+    runs.add_argument("--format", choices=["tex", "md", "csv"], default="tex")
+    for subparser in (accept, ui, upgrade, runs):
         subparser.add_argument("dir", type=Path, nargs="?", default=Path(), metavar="DIR")
 
     score = add("score", evaluate.score, "Score any system's predictions.")
@@ -79,6 +97,7 @@ def _parser() -> argparse.ArgumentParser:
     captions.add_argument("--beam", type=int, default=1, metavar="N", help="1 is greedy")
     captions.add_argument("--block-ngrams", type=int, default=0, metavar="N", help="never repeat N words in a row")
     captions.add_argument("--prose", action="store_true", help="a capital and a full stop, as people write")
+    captions.add_argument("--stream", action="append", default=[], metavar="NAME=FILE", help="a stream of your own")
     captions.add_argument("--weights", action="append", default=[], metavar="ROLE=FILE", help="moved extractor weights")
 
     commands.add_parser("link").set_defaults(command=workflow.link)  # private: DVC's first stage

@@ -15,13 +15,14 @@ logger = logging.getLogger(__name__)
 
 
 def init(options: Namespace) -> None:
+    from vltint._workflow.own_streams import parse_streams
     from vltint._workflow.workspace import create_workspace
     from vltint.config.study import BLIND, HUMAN
 
     splits = {split: path for split in ("train", "val", "test") if (path := getattr(options, split))}
-    has_videos = options.videos or (options.variant and set(options.variant) <= {BLIND, HUMAN})
-    if (options.videos or splits) and not (has_videos and options.train and options.val):
-        raise InputError("For your own data, give --videos, --train and --val together.")
+    has_videos = options.videos or options.features or (options.variant and set(options.variant) <= {BLIND, HUMAN})
+    if (options.videos or options.features or splits) and not (has_videos and options.train and options.val):
+        raise InputError("For your own data, give --videos or --features, --train and --val together.")
     if options.study and splits:
         raise InputError("--study names a study with data of its own. Give it, or your data, and not both.")
     create_workspace(
@@ -33,6 +34,7 @@ def init(options: Namespace) -> None:
         options.snippets,
         options.variant,
         options.min_coverage,
+        parse_streams(options.features, options.rate),
     )
     logger.info("Wrote %s. Next: vltint run %s", options.dir / PARAMS, shlex.quote(str(options.dir)))
 

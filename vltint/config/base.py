@@ -1,16 +1,26 @@
 """What every settings schema shares."""
 
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, ClassVar, TypeVar
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    SerializerFunctionWrapHandler,
+    ValidationError,
+    model_serializer,
+    model_validator,
+)
 
 from vltint._errors import InputError, suggest
 
 Model = TypeVar("Model", bound=BaseModel)
 
-Stream = Literal["environment", "agents", "words"]
-# What a feature file can hold: the streams, with a second source for the scene words.
-Part = Literal["environment", "agents", "words", "detector_words"]
+STREAMS = ("environment", "agents", "words")  # the paper's
+# What extractors can give: those streams, with a second source for the scene words.
+PARTS = (*STREAMS, "detector_words")
+Part = str  # one of those, or a stream of the user's own
 
 
 def _listed(value: Any) -> Any:
@@ -23,6 +33,14 @@ def _folder_name(name: str) -> str:
     return name
 
 
+def _class_name(name: str) -> str:
+    module, _, own = name.partition(":")
+    if not all(part.isidentifier() for part in (*module.split("."), own)) or module.endswith(".py"):
+        raise ValueError(f"'{name}' must have the form module:Class. For the class Mine in parts.py, write parts:Mine")
+    return name
+
+
+ClassName = Annotated[str, AfterValidator(_class_name)]
 OneOrMore = BeforeValidator(_listed)
 Name = Annotated[str, AfterValidator(_folder_name)]
 
@@ -41,6 +59,17 @@ class Settings(BaseModel):
             if isinstance(value, bool) and cls.model_fields[key].annotation in (int, float):
                 raise ValueError(f"'{key}' takes a number, not true or false")
         return given
+
+
+class GrownSettings(Settings):
+    """A section that has gained keys. Until they are used, it is stored as earlier releases stored it."""
+
+    gained: ClassVar[tuple[str, ...]] = ()
+
+    @model_serializer(mode="wrap")
+    def _without_unused_gains(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        unused = [key for key in self.gained if getattr(self, key) == type(self).model_fields[key].default]
+        return {key: value for key, value in dump(self).items() if key not in unused}
 
 
 def validated(schema: type[Model], given: Any, where: str) -> Model:

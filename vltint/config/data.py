@@ -5,8 +5,9 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from vltint._errors import suggest
-from vltint.config.base import Name, OneOrMore, Settings
+from vltint.config.base import PARTS, Name, OneOrMore, Settings
 from vltint.config.features import ImportedFeatures
+from vltint.config.streams import KINDS, StreamName, StreamSettings
 
 TRAIN = "train"
 
@@ -36,6 +37,7 @@ class Dataset(Settings):
     annotations: str | None = None
     videos: Annotated[tuple[str, ...], OneOrMore] | None = None
     features: ImportedFeatures | None = None
+    streams: dict[StreamName, StreamSettings] = {}
     synthetic: Synthetic | None = None
     downloads: dict[Name, Download] = {}
     video_download: VideoDownload | None = None
@@ -62,9 +64,32 @@ class Dataset(Settings):
             raise ValueError("'synthetic.videos' needs a count for each split, and no other")
         return self
 
+    @model_validator(mode="after")
+    def _check_streams(self) -> Self:
+        for name in (name for name in PARTS if name in self.streams):
+            if self.videos or self.features or self.synthetic:
+                raise ValueError(
+                    f"streams.{name} is also given by the videos or 'features'. "
+                    "To add yours beside it, choose another name. To import every stream, take those out"
+                )
+            if not self.is_streams_alone:
+                raise ValueError(f"streams.{name} needs streams.environment, whose rows are the snippets")
+            if self.streams[name].kind_as(name) != KINDS[name]:
+                raise ValueError(f"streams.{name} is always of the kind '{KINDS[name]}'")
+        return self
+
+    @property
+    def is_streams_alone(self) -> bool:
+        """Whether every stream comes from `streams`, so that nothing is extracted."""
+        return "environment" in self.streams
+
+    @property
+    def is_imported(self) -> bool:
+        return bool(self.features) or self.is_streams_alone
+
     @property
     def has_pictures(self) -> bool:
-        return bool(self.videos or self.features or self.synthetic or self.video_download)
+        return bool(self.videos or self.is_imported or self.synthetic or self.video_download)
 
     @property
     def twice_annotated(self) -> list[str]:

@@ -6,15 +6,19 @@ from typing import Any
 from vltint._errors import InputError, suggest
 from vltint._files import check_format
 from vltint.config.base import validated
+from vltint.config.definitions import Definitions
 from vltint.config.features import ExtractorSettings
-from vltint.config.study import BLIND, HUMAN, RETRIEVAL, Study, Variant
+from vltint.config.merging import merged
+from vltint.config.study import BLIND, HUMAN, RETRIEVAL, Study
+from vltint.config.table_checks import check_tables
+from vltint.config.variant import SECTIONS, Variant
 from vltint.config.yaml_file import read_yaml
 
 _PACKAGE = Path(__file__).parents[1]
 # A wheel carries the workflow inside the package. In a checkout it lies beside it.
 SHIPPED = _PACKAGE / "_shipped" if (_PACKAGE / "_shipped").is_dir() else _PACKAGE.parent
-_KEYS = {"format", "study", "variant_settings", *Variant.model_fields, *Study.model_fields} - {"controls"}
-_SECTIONS: dict[str, Any] = {name: field.annotation for name, field in Variant.model_fields.items()}
+_KEYS = {"format", "study", "variant_settings", *SECTIONS, *Study.model_fields} - {"controls", "sweeps"}
+_SECTIONS: dict[str, Any] = {name: Variant.model_fields[name].annotation for name in SECTIONS}
 _SECTIONS["extractors"] = ExtractorSettings
 
 
@@ -37,17 +41,20 @@ def resolve_study(params: dict[str, Any], path: Path) -> Study:
     if name not in studies:
         problem = f"unknown study '{name}'" if name else "no 'study' is named"
         raise InputError(f"{path}: {problem}. {suggest(name, studies)}")
-    built_in = read_yaml(SHIPPED / "workflow/variants.yaml")
+    built_in = built_in_variants()
     if _has_own_blind(params):
         del built_in[BLIND]
-    settings = merged(merged({"variant_settings": built_in}, _study_settings(studies[name])), params)
+    defaults = {"variant_settings": built_in, **built_in_tables()}
+    settings = merged(merged(defaults, _study_settings(studies[name])), params)
 
-    shared = {section: settings.pop(section, None) for section in Variant.model_fields}
+    shared = {section: settings.pop(section, None) for section in SECTIONS}
     validated(Variant, shared, str(path))
     definitions, chosen = settings.pop("variant_settings"), settings.pop("variants")
     if isinstance(chosen, dict) or not isinstance(definitions, dict):
         raise InputError(f"{path}: 'variants' is a list of names, and 'variant_settings' maps a name to its settings.")
-    variants, listed = {}, chosen if isinstance(chosen, list) else [chosen]
+    variants, sweeps = dict[str, Variant](), dict[str, Any]()
+    listed = chosen if isinstance(chosen, list) else [chosen]
+    defined = Definitions(path, definitions, shared, name, _first_seed(settings.get("seeds")))
     controls = [name for name in (RETRIEVAL, HUMAN) if name not in definitions]  # unless a variant has that name
     everything = [name for name in built_in if name != BLIND]
     for variant in [name for entry in listed for name in (everything if entry == "all" else [entry])]:
@@ -56,23 +63,39 @@ def resolve_study(params: dict[str, Any], path: Path) -> Study:
         if not isinstance(variant, str) or variant not in definitions:
             known = [*map(str, definitions), *controls]
             raise InputError(f"{path}: unknown variant '{variant}'. {suggest(str(variant), known)}")
-        variants[variant] = validated(Variant, merged(shared, definitions[variant]), f"{path}, variant {variant}")
+        resolved, tried = defined.resolve(variant)
+        variants |= resolved
+        sweeps |= {variant: tried} if tried else {}
     if listed and not variants:
         raise InputError(f"{path}: 'variants' needs a trained one to compare its rows with. '{BLIND}' is the quickest.")
     # Settings under a mistyped name would otherwise change nothing, in silence.
-    for unused in definitions.keys() - variants.keys() - built_in.keys():
+    for unused in definitions.keys() - defined.used - built_in.keys():
         raise InputError(
             f"{path}: 'variant_settings' has '{unused}', which is not in 'variants'. "
-            f"{suggest(str(unused), variants)} To add it, list it there."
+            f"{suggest(str(unused), defined.used)} To add it, list it there."
         )
 
     if isinstance(settings.get("datasets"), dict):  # `name: false` takes a data set out
-        settings["datasets"] = {
-            key: value for key, value in settings["datasets"].items() if value not in (False, "false")
-        }
+        settings["datasets"] = {k: v for k, v in settings["datasets"].items() if v not in (False, "false")}
     settings = {key: value for key, value in settings.items() if key not in ("format", "study") and value is not None}
-    rows = {"variants": variants, "controls": [control for control in controls if control in listed]}
-    return validated(Study, {"name": name, **settings, **rows}, str(path))
+    rows = {"variants": variants, "sweeps": sweeps, "controls": [each for each in controls if each in listed]}
+    study = validated(Study, {"name": name, **settings, **rows}, str(path))
+    check_tables(study, params, defaults, str(path))
+    return study
+
+
+def built_in_variants() -> dict[str, Any]:
+    return read_yaml(SHIPPED / "workflow/variants.yaml")
+
+
+def built_in_tables() -> dict[str, Any]:
+    """The sections `names` and `tables`."""
+    declared = read_yaml(SHIPPED / "workflow/tables.yaml")
+    return declared | {"names": {row: {"name": name} for row, name in declared["names"].items()}}  # so `cite` merges
+
+
+def _first_seed(seeds: Any) -> Any:
+    return next(iter(seeds), 0) if isinstance(seeds, list) else seeds or 0
 
 
 def _has_own_blind(params: dict[str, Any]) -> bool:
@@ -104,12 +127,3 @@ def _version(value: Any) -> Any:
 
 def study_files() -> list[Path]:
     return sorted((SHIPPED / "workflow/studies").glob("*.yaml"))
-
-
-def merged(base: Any, overrides: Any) -> Any:
-    """Mappings merge key by key, and an empty section changes nothing. Anything else is replaced."""
-    if isinstance(base, dict) and overrides is None:
-        return base
-    if isinstance(base, dict) and isinstance(overrides, dict):
-        return base | {key: merged(base.get(key), value) for key, value in overrides.items()}
-    return overrides

@@ -5,22 +5,28 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from vltint._errors import suggest
-from vltint.config.base import OneOrMore, Part, Settings, Stream
-from vltint.config.decoders import DECODERS
+from vltint.config.base import STREAMS, ClassName, GrownSettings, OneOrMore, Part
+from vltint.config.decoders import DECODERS, decoder_class_name
+from vltint.config.streams import StreamName
 
 
-class ModelSettings(Settings):
+class ModelSettings(GrownSettings):
     """The `model` section of params.yaml. The defaults are the paper's."""
+
+    gained = ("max_members", "encoder", "encoder_options")
 
     width: int = Field(default=768, ge=2, le=8192)
     heads: int = Field(default=12, ge=1, le=256)
     feed_forward: int = Field(default=768, ge=1, le=65_536)
     layers: int = Field(default=3, ge=1, le=96)
     dropout: float = Field(default=0.1, ge=0, lt=1)
-    streams: Annotated[tuple[Stream, ...], OneOrMore] = ("environment", "agents", "words")
+    streams: Annotated[tuple[StreamName, ...], OneOrMore] = STREAMS
     attention: Literal["hybrid", "soft", "hard"] = "hybrid"
     scene_word_source: Literal["words", "detector_words"] = "words"
     scene_words: int = Field(default=35, ge=1, le=1000)
+    max_members: int = Field(default=100, ge=1, le=1000)  # of a snippet, in a stream of the user's own
+    encoder: ClassName | None = None
+    encoder_options: dict[str, Any] = {}
     decoder: str = "tint"
     decoder_options: dict[str, Any] = {}
     video_slots: int = Field(default=100, ge=3, le=2048)
@@ -28,9 +34,10 @@ class ModelSettings(Settings):
 
     @field_validator("streams")
     @classmethod
-    def _in_fixed_order(cls, streams: tuple[Stream, ...]) -> tuple[Stream, ...]:
-        order: tuple[Stream, ...] = ("environment", "agents", "words")
-        return tuple(stream for stream in order if stream in streams)
+    def _in_fixed_order(cls, streams: tuple[str, ...]) -> tuple[str, ...]:
+        if "detector_words" in streams:
+            raise ValueError("for detector words, list 'words' and set 'scene_word_source: detector_words'")
+        return (*(stream for stream in STREAMS if stream in streams), *sorted(set(streams) - set(STREAMS)))
 
     @field_validator("decoder")
     @classmethod
@@ -43,11 +50,23 @@ class ModelSettings(Settings):
     def _check_sizes(self) -> Self:
         if self.width % self.heads or self.width % 2:
             raise ValueError(f"width ({self.width}) must be even and a multiple of heads ({self.heads})")
+        if self.encoder_options and not self.encoder:
+            raise ValueError("'encoder_options' applies to an encoder of your own. Name it as 'encoder: module:Class'")
         return self
 
     @property
     def parts(self) -> tuple[Part, ...]:
         return tuple(self.scene_word_source if stream == "words" else stream for stream in self.streams)
+
+    @property
+    def own_streams(self) -> tuple[str, ...]:
+        return tuple(stream for stream in self.streams if stream not in STREAMS)
+
+    @property
+    def classes(self) -> dict[str, str]:
+        """What building the model imports, as `module:Class` by setting."""
+        own = {"model.encoder": self.encoder} if self.encoder and self.streams else {}
+        return {"model.decoder": decoder_class_name(self.decoder), **own}
 
     @property
     def max_snippets(self) -> int:

@@ -1,17 +1,16 @@
 """A study: data sets × variants × seeds, with extractors and hyperparameters."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
 from vltint._errors import suggest
-from vltint.config.base import Name, OneOrMore, Part, Settings
+from vltint.config.base import PARTS, STREAMS, Name, OneOrMore, Part
 from vltint.config.data import Dataset
-from vltint.config.decoding import DecodingSettings
 from vltint.config.features import ExtractorSettings
-from vltint.config.model import ModelSettings
 from vltint.config.resources import Resources
-from vltint.config.training import LossSettings, TrainingSettings
+from vltint.config.tables import Declarations
+from vltint.config.variant import Variant
 
 SWAPPED, BLIND = "swapped-video", "blind"
 # Rows that no model writes, and that have no seeds.
@@ -20,20 +19,14 @@ RETRIEVAL: Control = "retrieval"
 HUMAN: Control = "human"
 
 
-class Variant(Settings):
-    model: ModelSettings = ModelSettings()
-    loss: LossSettings = LossSettings()
-    training: TrainingSettings = TrainingSettings()
-    decoding: DecodingSettings = DecodingSettings()
-
-
-class Study(Settings):
+class Study(Declarations):
     """Fully resolved: each variant holds all of its settings."""
 
     name: Name
     datasets: dict[Name, Dataset] = Field(min_length=1)
     extractors: ExtractorSettings = ExtractorSettings()
-    variants: dict[Name, Variant] = Field(min_length=1)
+    variants: dict[Name, Variant] = Field(min_length=1)  # in place of a sweep, its trials
+    sweeps: dict[Name, dict[Name, dict[str, Any]]] = {}  # row -> trial -> setting -> value
     controls: tuple[Control, ...] = ()  # listed among the variants in params.yaml
     seeds: Annotated[tuple[Annotated[int, Field(ge=0, lt=2**32)], ...], OneOrMore] = Field(default=(0,), min_length=1)
     # Row name -> data set -> split -> predictions file.
@@ -44,7 +37,7 @@ class Study(Settings):
     def _check_rows(self) -> Self:
         if len(set(self.seeds)) < len(self.seeds):
             raise ValueError("a seed is listed twice")
-        rows = [*self.variants, *self.controls, *self.systems, SWAPPED]
+        rows = [*self.variants, *self.sweeps, *self.controls, *self.systems, SWAPPED]
         if taken := {row for row in rows if rows.count(row) > 1}:
             raise ValueError(f"the row name '{taken.pop()}' is taken. Choose another")
         if HUMAN in self.controls and not any(dataset.twice_annotated for dataset in self.datasets.values()):
@@ -61,23 +54,66 @@ class Study(Settings):
     def _check_sources(self) -> Self:
         for name, dataset in self.datasets.items():
             if self.parts and not dataset.has_pictures:
-                raise ValueError(f"datasets.{name}: give 'videos' (a folder) or 'features' (files to import)")
-            if dataset.features and (lacking := set(self.parts) - set(dataset.features.folders)):
+                raise ValueError(f"datasets.{name}: give 'videos' (a folder), or 'streams' with an environment")
+            for key, variant in self.variants.items():
+                for stream in (each for each in variant.model.own_streams if each not in dataset.streams):
+                    raise ValueError(
+                        f"variant {key}, model.streams: datasets.{name}.streams has no '{stream}'. "
+                        + suggest(stream, {*STREAMS, *dataset.streams})
+                    )
+            imported = dataset.features.folders if dataset.features else dataset.streams
+            if dataset.is_imported and (lacking := set(self.parts) - set(imported)):
                 needy = [key for key, variant in self.variants.items() if lacking & set(variant.model.parts)]
                 raise ValueError(
                     f"the features imported for {name} have no {' or '.join(sorted(lacking))}. "
-                    f"Take these out of 'variants': {', '.join(needy)}"
+                    f"Take these out of 'variants': {', '.join(needy)}. Or list the streams to read in model.streams"
                 )
         return self
 
     @property
     def parts(self) -> list[Part]:
-        """What some row reads, which is nothing in a study that needs no videos.
+        """The built-in streams that some row reads, which is nothing in a study that needs no videos.
 
         Otherwise the environment is always kept: it comes with the agents, and splits events.
         """
-        used: set[Part] = {part for variant in self.variants.values() for part in variant.model.parts}
-        return sorted(used | {"environment"}) if used or RETRIEVAL in self.controls else []
+        return sorted(self._read.intersection(PARTS))
+
+    @property
+    def _read(self) -> set[Part]:
+        used = {part for variant in self.variants.values() for part in variant.model.parts}
+        return used | {"environment"} if used or RETRIEVAL in self.controls else set()
+
+    def streams_of(self, dataset: str) -> list[str]:
+        """Those under the data set's `streams` that some row reads."""
+        return sorted(self._read.intersection(self.datasets[dataset].streams))
+
+    def extracts(self, dataset: str) -> bool:
+        """Whether the data set has feature files: from its videos, or imported through `features`."""
+        return bool(self.parts) and not self.datasets[dataset].is_streams_alone
+
+    @property
+    def variant_rows(self) -> list[str]:
+        """The variants as params.yaml lists them, with a sweep's name for its trials."""
+        return list(dict.fromkeys(map(self.sweep_of, self.variants)))
+
+    def sweep_of(self, variant: str) -> str:
+        """The name under which it is listed: its sweep's, or its own."""
+        return next((name for name, trials in self.sweeps.items() if variant in trials), variant)
+
+    @property
+    def trainings(self) -> list[str]:
+        """The variants that have models of their own."""
+        return list(dict.fromkeys(map(self.model_of, self.variants)))
+
+    def model_of(self, row: str) -> str:
+        """The variant whose model writes a row's captions. Trials that differ in decoding alone share one."""
+        name = self.variant_of(row)
+        trials = self.sweeps.get(self.sweep_of(name), {name: {}})
+
+        def trained(trial: str) -> dict[str, Any]:
+            return {key: value for key, value in trials[trial].items() if not key.startswith("decoding.")}
+
+        return next(trial for trial in trials if trained(trial) == trained(name))
 
     @property
     def seeded_rows(self) -> list[str]:
@@ -88,11 +124,16 @@ class Study(Settings):
         return [name for name in self.controls if name != HUMAN or split in self.datasets[dataset].twice_annotated]
 
     def variant_of(self, row: str) -> str:
-        """The variant whose model writes a row's captions."""
+        """The variant whose settings make a row's captions."""
         return self.lead if row == SWAPPED else row
 
     @property
     def lead(self) -> str:
-        """The variant behind the swapped-video row, the figures and the significance marks."""
+        """The variant behind the swapped-video row and the report's frames. Of a sweep, its first trial."""
         seeing = [name for name, variant in self.variants.items() if variant.model.streams]
-        return "vltint" if "vltint" in self.variants else (seeing or list(self.variants))[0]
+        return ([name for name in self.variants if self.sweep_of(name) == "vltint"] or seeing or list(self.variants))[0]
+
+    @property
+    def lead_row(self) -> str:
+        """The row that stands for the study in DVC, and that the tables test the others against."""
+        return self.sweep_of(self.lead)

@@ -1,18 +1,37 @@
 """Settings of the loss and of training."""
 
-from typing import Self
+from typing import Any, Self
 
 from pydantic import Field, model_validator
 
-from vltint.config.base import Settings
+from vltint.config.base import ClassName, GrownSettings, Name, Settings
 
 
-class LossSettings(Settings):
+class TermSettings(Settings):
+    term: ClassName
+    weight: float = Field(default=1.0, ge=0)
+    options: dict[str, Any] = {}
+
+
+class LossSettings(GrownSettings):
     """The `loss` section of params.yaml. The defaults are the paper's."""
+
+    gained = ("terms",)
 
     label_smoothing: float = Field(default=0.1, ge=0, lt=1)
     repetition_weight: float = Field(default=0.1, ge=0)
     contrastive_weight: float = Field(default=1.0, ge=0)
+    terms: dict[Name, TermSettings] = {}  # the user's own
+
+    @model_validator(mode="after")
+    def _check_terms(self) -> Self:
+        for name in self.terms.keys() & {"caption", "contrastive"}:
+            raise ValueError(f"the term name '{name}' is taken. Choose another")
+        return self
+
+    @property
+    def weighted_terms(self) -> dict[str, TermSettings]:
+        return {name: term for name, term in self.terms.items() if term.weight}
 
 
 class TrainingSettings(Settings):

@@ -42,8 +42,15 @@ def read_annotations(
 
     Of a file with several subsets, reads the one named `split`, or else those `holding` any of these ids.
     """
-    path = Path(path)
-    entries = _choose_subset(path, _read_entries(path), split, holding)
+    return _annotations(Path(path), _choose_subset(Path(path), _read_entries(Path(path)), split, holding))
+
+
+def annotations_from(content: Any, name: Path, holding: Collection[str]) -> Annotations:
+    """Of what a JSON file would hold. `name` stands for it in messages."""
+    return _annotations(name, _choose_subset(name, _json_entries(name, content), None, holding))
+
+
+def _annotations(path: Path, entries: dict[str, _Entry]) -> Annotations:
     if not entries:
         raise InputError(f"{path} holds no videos. Is it the right file?")
     repairs: Counter[str] = Counter()
@@ -87,8 +94,12 @@ def _repaired(entry: _Entry, repairs: Counter[str]) -> tuple[Event, ...]:
 def _read_entries(path: Path) -> dict[str, _Entry]:
     text = read_text(path)
     if path.suffix.lower() in (".csv", ".tsv") or (path.suffix.lower() != ".json" and text.lstrip()[:1] not in "{["):
-        return {name: _Entry(events) for name, events in spreadsheet.read_events(path, text).items()}
-    content = parse_json(path, text)
+        by_video, durations = spreadsheet.read_events(path, text)
+        return {name: _Entry(events, durations.get(name)) for name, events in by_video.items()}
+    return _json_entries(path, parse_json(path, text))
+
+
+def _json_entries(path: Path, content: Any) -> dict[str, _Entry]:
     if isinstance(content, dict) and isinstance(content.get("database"), dict):
         content = content["database"]
     if not isinstance(content, dict):

@@ -4,9 +4,9 @@ Shapes throughout the package: B videos, N events, S snippets, A agents, M membe
 Lv video slots, Lt text slots, D model width, H heads, V vocabulary. Masks are True for real.
 """
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from typing import Any, Self
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import torch
@@ -15,6 +15,25 @@ from torch import Tensor
 from vltint.data.vocabulary import BOS, CLS, EOS, PAD, SEP, VID
 
 ABSENT = -1  # pads every list of indices
+
+
+class Stream(NamedTuple):
+    """One stream of a batch's S snippets: a vector for each, or a set of members from a pool."""
+
+    values: Tensor  # (S, width), or the pool (P, width). In a Batch, words are ids (P,)
+    sets: Tensor | None = None  # (S, M) indices into the pool, padded with -1
+
+    def padded(self) -> tuple[Tensor, Tensor]:
+        """The members (S, M, width), with zeros for padding, and which are real (S, M). A vector is a set of one."""
+        if self.sets is None:
+            return self.values[:, None], self.values.new_ones(len(self.values), 1, dtype=torch.bool)
+        pool = torch.cat([self.values.new_zeros(1, self.values.shape[1]), self.values])
+        return pool.index_select(0, self.sets.flatten() + 1).unflatten(0, self.sets.shape), self.sets != ABSENT
+
+    def mean(self) -> Tensor:
+        """(S, width), with zeros for an empty set."""
+        members, real = self.padded()
+        return members.sum(1) / real.sum(1, keepdim=True).clamp(min=1)
 
 
 @dataclass(frozen=True)
@@ -29,6 +48,9 @@ class Example:
     words: Sequence[Sequence[int]] | None = None  # each event's sentence
     sentence_ids: Sequence[int] | None = None  # equal for identical sentences
     sentence_vectors: np.ndarray | None = None  # (events, width)
+    # Streams of your own: vectors (T, width), or else members (A, width) or word ids (A,), with their counts (T,).
+    streams: Mapping[str, np.ndarray] = field(default_factory=dict)
+    counts: Mapping[str, np.ndarray] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -50,10 +72,15 @@ class Batch:
     text_tokens: Tensor | None  # (N, Lt)
     sentence_ids: Tensor | None  # (N,)
     sentence_vectors: Tensor | None  # (N, width)
+    streams: Mapping[str, Stream] = field(default_factory=dict)  # of your own
 
     def _map(self, change: Callable[[Tensor], Tensor]) -> Self:
         changed: dict[str, Any] = {name: change(v) for name, v in vars(self).items() if isinstance(v, Tensor)}
-        return replace(self, **changed)
+        streams = {
+            name: Stream(change(values), None if sets is None else change(sets))
+            for name, (values, sets) in self.streams.items()
+        }
+        return replace(self, **changed, streams=streams)
 
     def to(self, device: torch.device) -> Self:
         return self._map(lambda tensor: tensor.to(device, non_blocking=True))
@@ -84,19 +111,20 @@ def collate(examples: Sequence[Example]) -> Batch:
 
     environment, scene_words = per_snippet("environment"), per_snippet("scene_words")
     words, ids, vectors = per_event("words"), per_event("sentence_ids"), per_event("sentence_vectors")
-    agents, agent_sets = _agents(videos, used) if videos[0].agents is not None else (None, None)
+    agents = None if videos[0].agents is None else _sets([(v.agents, v.agent_counts) for v in videos], used)
     return Batch(
         order=order,
         turns=turns,
         video_tokens=_padded([[CLS] + [VID] * len(span) + [SEP] for span in spans], PAD),
         slot_snippets=_padded([[0, *span, 0] for span in spans], 0),
         environment=None if environment is None else _after_empty_snippet(environment, 0).float(),
-        agents=agents,
-        agent_sets=agent_sets,
+        agents=None if agents is None else agents.values.float(),
+        agent_sets=None if agents is None else agents.sets,
         scene_words=None if scene_words is None else _after_empty_snippet(scene_words, ABSENT).long(),
         text_tokens=None if words is None else _padded([[BOS, *sentence, EOS] for sentence in words], PAD),
         sentence_ids=None if ids is None else torch.tensor(ids),
         sentence_vectors=None if vectors is None else torch.from_numpy(np.stack(vectors)).float(),
+        streams={name: _own_stream(name, videos, used) for name in videos[0].streams},
     )
 
 
@@ -111,14 +139,22 @@ def _after_empty_snippet(blocks: list[np.ndarray], filler: int) -> Tensor:
     return torch.from_numpy(np.concatenate([np.full_like(blocks[0][:1], filler), *blocks]))
 
 
-def _agents(videos: Sequence[Example], used: Sequence[np.ndarray]) -> tuple[Tensor, Tensor]:
+def _own_stream(name: str, videos: Sequence[Example], used: Sequence[np.ndarray]) -> Stream:
+    if name not in videos[0].counts:
+        rows = [video.streams[name][snippets] for video, snippets in zip(videos, used, strict=True)]
+        return Stream(_after_empty_snippet(rows, 0).float())
+    pool, sets = _sets([(video.streams[name], video.counts[name]) for video in videos], used)
+    return Stream(pool.long() if pool.ndim == 1 else pool.float(), sets)
+
+
+def _sets(videos: Sequence[tuple[Any, Any]], used: Sequence[np.ndarray]) -> Stream:
+    """From each video's members and their counts."""
     rows, sizes = [], [np.zeros(1, dtype=np.int64)]
-    for video, snippets in zip(videos, used, strict=True):
-        assert video.agents is not None and video.agent_counts is not None
-        owners = np.repeat(np.arange(len(video.agent_counts)), video.agent_counts)
-        rows.append(video.agents[np.isin(owners, snippets)])
-        sizes.append(video.agent_counts[snippets])
+    for (members, per_snippet), snippets in zip(videos, used, strict=True):
+        owners = np.repeat(np.arange(len(per_snippet)), per_snippet)
+        rows.append(members[np.isin(owners, snippets)])
+        sizes.append(per_snippet[snippets])
     counts = np.concatenate(sizes)
     rank = np.arange(max(counts.max(), 1))
     sets = np.where(rank < counts[:, None], (counts.cumsum() - counts)[:, None] + rank, ABSENT)
-    return torch.from_numpy(np.concatenate(rows)).float(), torch.from_numpy(sets)
+    return Stream(torch.from_numpy(np.concatenate(rows)), torch.from_numpy(sets))

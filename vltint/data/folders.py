@@ -1,6 +1,7 @@
 """Finding each video's file in a folder."""
 
 import os
+import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
@@ -53,6 +54,16 @@ def require_coverage(split: str, total: int, lacking: Mapping[str, str], at_leas
             f"Only {found} of the {total} videos of '{split}' can be used. Expected {expected}. Lacking: {examples}. "
             "Correct the path, or go on with fewer: lower min_coverage in params.yaml, or init's --min-coverage."
         )
+
+
+def near_miss(name: str, folder: Path, files: Iterable[str]) -> str:
+    """A clause on a feature file whose name holds this id and more, if there is one."""
+    bare = name.removeprefix("v_")
+    for file in files:
+        if found := re.search(rf"(?<![^\W_])(?:v_)?{re.escape(bare)}(?![^\W_])", file):
+            pattern = folder / f"{file[: found.start()]}{{id}}{file[found.end() :]}"
+            return f". There is {folder / file}: to read such files, give '{pattern}' under 'streams'"
+    return ""
 
 
 def expected_path(folder: Path, suffixes: tuple[str, ...]) -> str:

@@ -12,8 +12,11 @@ from vltint.data import fields
 
 def read_predictions(path: str | os.PathLike[str]) -> dict[str, list[str]]:
     """Each video's sentences by start time, or in file order where there are no times. Raises InputError."""
-    path = Path(path)
-    content = read_json(path)
+    return predictions_from(read_json(Path(path)), Path(path))
+
+
+def predictions_from(content: Any, path: Path) -> dict[str, list[str]]:
+    """Of what such a file holds."""
     if isinstance(content, dict) and isinstance(content.get("results"), dict):
         if isinstance(content.get("format"), int):
             check_format(path, "results", content)

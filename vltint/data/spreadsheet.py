@@ -19,16 +19,23 @@ _HEADINGS = {
     "end": {"end", "endtime", "stop", "to"},
     "sentence": {"sentence", "caption", "text", "description"},
 }
+_DURATIONS = ("videoduration", "videolength", "duration", "length")
+_ROUNDING = 1.0  # seconds
 _DELIMITERS = ",;\t|"
 _LINES_ABOVE_HEADER = 30
 _TIME = re.compile(r"\s*[\d:.,]+\s*")
 
 
-def read_events(path: Path, text: str) -> dict[str, list[Event]]:
+def read_events(path: Path, text: str) -> tuple[dict[str, list[Event]], dict[str, float]]:
+    """Each video's events, and its duration if a column gives that."""
     delimiter, columns, header_line, width = _find_layout(path, text)
     events: dict[str, list[Event]] = {}
     times: list[tuple[str, str]] = []
+    lengths: list[tuple[str, Event, str]] = []
+    length_column = None
     for line, cells in _rows(path, text, delimiter):
+        if line == header_line:
+            length_column = next((i for name in _DURATIONS for i, n in enumerate(_names(cells)) if n == name), None)
         if line <= header_line or not any(cell.strip() for cell in cells) or _columns(cells) == columns:
             continue
         where = f"{path}, line {line}"
@@ -43,8 +50,29 @@ def read_events(path: Path, text: str) -> dict[str, list[Event]]:
         times += [(where, start.strip()), (where, end.strip())]
         event = Event(fields.seconds(start, where), fields.seconds(end, where), fields.sentence(sentence, where))
         events.setdefault(fields.video_id(video, where), []).append(event)
+        if length_column is not None and "".join(cells[length_column : length_column + 1]).strip():
+            lengths.append((fields.video_id(video, where), event, cells[length_column]))
     _refuse_ambiguous_marks(times)
-    return events
+    return events, _durations(path, lengths)
+
+
+def _durations(path: Path, cells: list[tuple[str, Event, str]]) -> dict[str, float]:
+    """A column of that name may as well hold each event's length."""
+    try:
+        rows = [(name, event, fields.seconds(cell, f"{path}, video {name}")) for name, event, cell in cells]
+    except InputError as error:
+        logger.warning("%s The column of durations is not used.", error)
+        return {}
+    if all(abs(event.end - event.start - length) <= _ROUNDING for _, event, length in rows) and any(
+        event.start > _ROUNDING for _, event, _ in rows
+    ):
+        return {}
+    durations = {name: length for name, _, length in rows}
+    for name, event, length in rows:
+        if length != durations[name] or length <= max(min(event.start, event.end), 0):
+            logger.warning("%s: the column of durations is not used: for %s it is not the video's length.", path, name)
+            return {}
+    return durations
 
 
 def _rows(path: Path, text: str, delimiter: str, strict: bool = True) -> Iterator[tuple[int, list[str]]]:
@@ -58,10 +86,14 @@ def _rows(path: Path, text: str, delimiter: str, strict: bool = True) -> Iterato
         raise InputError(f"{path}, line {line}: {error}. Check the quotes in this row.") from error
 
 
-def _columns(cells: list[str]) -> dict[str, int] | None:
+def _names(cells: list[str]) -> list[str]:
     # A unit of seconds may follow a heading. Any other unit leaves the heading unknown, so it is not misread.
     names = [re.sub(r"[\s_(\[]+(s|secs?|seconds)[)\]]?\s*$", "", cell.lower()) for cell in cells]
-    names = [re.sub(r"[^a-z]", "", name) for name in names]
+    return [re.sub(r"[^a-z]", "", name) for name in names]
+
+
+def _columns(cells: list[str]) -> dict[str, int] | None:
+    names = _names(cells)
     found = {key: [i for i, name in enumerate(names) if name in known] for key, known in _HEADINGS.items()}
     found["video"] = found["video"] or [i for i, name in enumerate(names) if name == "id"]
     return {key: places[0] for key, places in found.items()} if all(len(p) == 1 for p in found.values()) else None

@@ -14,6 +14,7 @@ from vltint._userfiles import read_json, read_text
 from vltint.config.base import Part
 from vltint.config.features import ImportedFeatures
 from vltint.data import fields
+from vltint.features.shapes import TRANSPOSED
 from vltint.features.store import Features
 
 _MART_WIDTHS = {"_resnet.npy": 2048, "_bn.npy": 1024}
@@ -26,7 +27,7 @@ class Importer:
 
     def read(self, video: str, files: Mapping[str, Path], duration: float | None, parts: Collection[Part]) -> Features:
         if duration is None:
-            raise InputError(f"The video {video} has no 'duration' in its annotations. Imported features need one.")
+            raise InputError(f"The video {video} has no 'duration' in its annotations. Add it, in a table as a column.")
         if self.settings.kind == "vltint":
             return self._vltint(files, duration, parts)
         if self.settings.kind == "generic":
@@ -118,7 +119,8 @@ def _matrix(path: Path, rows: Any, width: int | None) -> np.ndarray:
     except (TypeError, ValueError) as error:
         raise InputError(f"{path} does not hold numbers of the shape {expected}.") from error
     if matrix.ndim != 2 or not matrix.size or matrix.shape[1] != (width or matrix.shape[1]):
-        raise InputError(f"{path} has shape {matrix.shape}; expected {expected}.")
+        hint = f" {TRANSPOSED}" if matrix.ndim == 2 and len(matrix) == width else ""
+        raise InputError(f"{path} has shape {matrix.shape}; expected {expected}.{hint}")
     if not (np.abs(matrix) <= np.finfo(np.float16).max).all():
         raise InputError(f"{path} holds NaN or values beyond ±65504. Extract it again, or scale it.")
     return matrix.astype(np.float16)

@@ -12,7 +12,8 @@ from torch.utils.data import DataLoader
 from vltint.config.model import ModelSettings
 from vltint.data.batch import ABSENT, Batch, Example, collate
 from vltint.data.events import Event, Video, snippets_of
-from vltint.features.store import Features, feature_path, read_features
+from vltint.features.store import Features, counts_name
+from vltint.features.streams.alignment import stored_features
 from vltint.features.text_store import Lexicon, TextStore, read_sentence_vectors
 
 
@@ -34,7 +35,22 @@ def make_example(features: Features, events: Sequence[Event], settings: ModelSet
     if "words" in settings.streams:
         streams["scene_words"] = scene_word_ids(features, settings, lexicon)
     spans = [snippets_of(event, features.duration, features.snippets, settings.max_snippets) for event in events]
-    return Example(spans, **streams)
+    own = {name: _own_stream(features, name, settings.max_members, lexicon) for name in settings.own_streams}
+    counts = {name: each for name, (_, each) in own.items() if each is not None}
+    return Example(spans, **streams, streams={name: values for name, (values, _) in own.items()}, counts=counts)
+
+
+def _own_stream(features: Features, name: str, most: int, lexicon: Lexicon) -> tuple[np.ndarray, np.ndarray | None]:
+    """Its vectors, or else each snippet's first members and their counts."""
+    if name in features.labels:
+        known = lexicon.stream_ids[name]
+        rows = [[known[word] for word in words if word in known][:most] for words in features.labels[name]]
+        return np.array([word for row in rows for word in row], np.int64), np.array(list(map(len, rows)))
+    values, counts = features.arrays[name], features.arrays.get(counts_name(name))
+    if counts is None:
+        return values, None
+    ranks = np.arange(len(values)) - np.repeat(counts.cumsum() - counts, counts)
+    return values[ranks < most], counts.clip(max=most)
 
 
 def scene_word_ids(features: Features, settings: ModelSettings, lexicon: Lexicon) -> np.ndarray:
@@ -62,6 +78,7 @@ class VideoSet(torch.utils.data.Dataset):
     settings: ModelSettings
     lexicon: Lexicon
     donors: Mapping[str, str] = field(default_factory=dict)  # whose features stand in for a video's own
+    streams: Mapping[str, Path] = field(default_factory=dict)  # the folders of those that were imported
 
     def __len__(self) -> int:
         return len(self.videos)
@@ -80,7 +97,7 @@ class VideoSet(torch.utils.data.Dataset):
         return Features(duration, {"environment": np.empty((snippets, 0))})
 
     def features(self, name: str) -> Features:
-        return read_features(feature_path(self.folder, name), self.extractor)[0]
+        return stored_features(self.folder, name, self.streams, self.extractor)
 
 
 @dataclass(frozen=True)

@@ -21,6 +21,7 @@ class Features:
     Arrays: `environment` (T, width); `agents` (A, width), `agent_counts` (T,) and `boxes` (A, 4), in
     fractions of the frame; `words` (T, width), frame embeddings from which scene words are picked later.
     Labels: `words` and `detector_words`, a list per snippet, best first.
+    A stream of your own has its name in the same way, and a set's counts are `<name>.counts`.
     """
 
     duration: float
@@ -47,6 +48,10 @@ class Origin:
     extractor: dict[str, Any]
     source: str
     code: str
+
+
+def counts_name(stream: str) -> str:
+    return "agent_counts" if stream == "agents" else f"{stream}.counts"
 
 
 def feature_path(folder: Path, video: str) -> Path:

@@ -1,17 +1,20 @@
 """Scoring and comparing predictions files."""
 
+import json
 import logging
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 from vltint._errors import InputError, a_few, suggest
-from vltint.data.annotations import read_annotations, references_of
+from vltint._userfiles import read_json
+from vltint.data.annotations import annotations_from, read_annotations, references_of
+from vltint.data.events import Event
 from vltint.data.fields import match_ids
-from vltint.data.predictions import read_predictions
+from vltint.data.predictions import predictions_from
 from vltint.data.splits import References
 from vltint.metrics.meteor import NO_JAVA, Meteor
 from vltint.metrics.protocols import DEFAULT_PROTOCOL, PROTOCOLS
@@ -20,13 +23,13 @@ from vltint.metrics.significance import RESAMPLES, paired_bootstrap
 
 logger = logging.getLogger(__name__)
 
-File = str | os.PathLike[str]
+File = str | os.PathLike[str] | Mapping[Any, Any]  # a path, or what a JSON file would hold
 # Raise this whenever a change to the package can change a score.
 _SCORER_VERSION = 1
 
 
 def score(predictions: File, references: File | Sequence[File], *, protocol: str = DEFAULT_PROTOCOL) -> dict[str, Any]:
-    """Scores a predictions file, in percent.
+    """Scores predictions, in percent. Each file can also be a dict, such as {"id": ["a sentence", ...]}.
 
     Keys: `B@4`, `M` (None without Java), `C`, `R`, `R@4`, `Div@2`, `predicted`, `videos` and `signature`.
     """
@@ -101,17 +104,47 @@ def warn_of_oddities(
         )
 
 
+def _predictions(file: File) -> tuple[Path, dict[str, list[str]]]:
+    path = Path("the dict of predictions" if isinstance(file, Mapping) else file)
+    return path, predictions_from(_as_json(file) if isinstance(file, Mapping) else read_json(path), path)
+
+
+def _as_references(given: Mapping[Any, Any]) -> Any:
+    """A list is one paragraph's sentences, as in predictions."""
+    content = _as_json(given)
+    listed = {name: value for name, value in content.items() if isinstance(value, list)}
+    sentences = predictions_from(listed, Path("the dict of references")) if listed else {}
+    return content | {name: " ".join(each) for name, each in zip(listed, sentences.values(), strict=True)}
+
+
+def _as_json(given: Mapping[Any, Any]) -> Any:
+    def plain(value: Any) -> Any:
+        if isinstance(value, Event):
+            return {"sentence": value.sentence, "timestamp": [value.start, value.end]}
+        return dict(value) if isinstance(value, Mapping) else value.tolist()  # of NumPy or torch
+
+    try:
+        return json.loads(json.dumps(given, default=plain))
+    except (AttributeError, TypeError, ValueError) as error:
+        raise InputError(f"A dict to score may hold only texts, numbers, lists, dicts and Events: {error}.") from error
+
+
 def _measure_files(
     files: Sequence[File], references: File | Sequence[File], protocol: str
 ) -> tuple[References, list[Statistics]]:
     if protocol not in PROTOCOLS:
         raise InputError(f"Unknown protocol '{protocol}'. {suggest(protocol, PROTOCOLS)}")
-    reference_files = [references] if isinstance(references, str | os.PathLike) else references
+    reference_files = [references] if isinstance(references, str | os.PathLike | Mapping) else references
     if not reference_files:
         raise InputError("Give at least one references file.")
-    systems = [(Path(file), read_predictions(Path(file))) for file in files]
+    systems = [_predictions(file) for file in files]
     ids = {name for _, given in systems for name in given}
-    truth = references_of(read_annotations(Path(file), holding=ids) for file in reference_files)
+    truth = references_of(
+        annotations_from(_as_references(file), Path("the dict of references"), ids)
+        if isinstance(file, Mapping)
+        else read_annotations(Path(file), holding=ids)
+        for file in reference_files
+    )
     aligned = [align(path, given, truth) for path, given in systems]
     for (path, given), predictions in zip(systems, aligned, strict=True):
         warn_of_oddities(path, len(given), predictions, truth, protocol)

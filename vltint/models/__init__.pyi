@@ -2,6 +2,7 @@ from .decoders.tint import TinTDecoder
 from .encoder import VLEncoder
 from .ham import Fuse, HybridAttention
 from .saved import SavedModel, load_model
+from .streams import StreamSize
 from .vltint import Outputs, Sizes, VLTinT
 
 __all__ = [
@@ -10,6 +11,7 @@ __all__ = [
     "Outputs",
     "SavedModel",
     "Sizes",
+    "StreamSize",
     "TinTDecoder",
     "VLEncoder",
     "VLTinT",

@@ -1,6 +1,6 @@
-"""The visual-linguistic (VL) encoder: one vector per snippet from up to three streams."""
+"""The visual-linguistic (VL) encoder: one vector per snippet from its streams."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import torch
@@ -10,6 +10,7 @@ from vltint.config.model import ModelSettings
 from vltint.data.batch import ABSENT, Batch
 from vltint.models.ham import Fuse, HybridAttention, ragged_mean
 from vltint.models.layers import Project
+from vltint.models.streams import OwnStreams, StreamSize, built_in_streams, module_name
 
 
 class Encoding(NamedTuple):
@@ -18,18 +19,26 @@ class Encoding(NamedTuple):
 
 
 class VLEncoder(nn.Module):
-    """Picks each snippet's main agents and scene words with HAM, and fuses them with its environment."""
+    """Picks each snippet's main agents and scene words with HAM, and fuses them with its environment.
 
-    def __init__(self, settings: ModelSettings, environment_width: int, agent_width: int) -> None:
+    Of your `own` streams, a vector joins the fusion, and a set or words go through HAM as the agents do.
+    """
+
+    def __init__(
+        self, settings: ModelSettings, environment_width: int, agent_width: int, own: Sequence[StreamSize] = ()
+    ) -> None:
         super().__init__()
         self.streams, self.width = settings.streams, settings.width
         if "environment" in self.streams:
             self.environment = Project(environment_width, settings)
         if "agents" in self.streams:
             self.agents = Project(agent_width, settings)
-        # HAM needs the environment as its reference. Without it, sets are averaged.
-        attended = self.streams[1:] if "environment" in self.streams else ()
-        self.attention = nn.ModuleDict({stream: HybridAttention(settings) for stream in attended})
+        self.own = OwnStreams(own)
+        self.project = nn.ModuleDict({module_name(size.name): Project(size.width, settings) for size in own})
+        vectors = {"environment", *(size.name for size in own if size.kind == "vector")}
+        # HAM needs a vector as its reference. Without one, sets are averaged.
+        attended = [stream for stream in self.streams if stream not in vectors] if vectors & set(self.streams) else []
+        self.attention = nn.ModuleDict({module_name(stream): HybridAttention(settings) for stream in attended})
         if self.streams:
             self.m2rf = Fuse(settings)
 
@@ -37,24 +46,22 @@ class VLEncoder(nn.Module):
         """`embed_words` turns word ids (P,) into rows (P, D), as `VLTinT.embed_words` does."""
         if not self.streams:
             return Encoding(batch.slot_snippets.new_zeros(int(batch.slot_snippets.max()) + 1, self.width).float(), {})
-        vectors = [self.environment(batch.environment)] if "environment" in self.streams else []
+        streams = built_in_streams(batch, self.streams) | self.own(batch)
+        projected = {
+            name: (embed_words if name == "words" else self._projection(name))(values)
+            for name, (values, _) in streams.items()
+        }
+        vectors = [projected[name] for name, (_, sets) in streams.items() if sets is None]
         kept = {}
-        for stream, (pool, sets) in self._sets(batch, embed_words).items():
-            if stream in self.attention:
-                vector, kept[stream] = self.attention[stream](pool, sets, vectors[0])
+        for name, (_, sets) in streams.items():
+            if sets is None:
+                continue
+            if module_name(name) in self.attention:
+                vector, kept[name] = self.attention[module_name(name)](projected[name], sets, vectors[0])
             else:
-                vector, kept[stream] = ragged_mean(pool, sets), sets != ABSENT
+                vector, kept[name] = ragged_mean(projected[name], sets), sets != ABSENT
             vectors.append(vector)
         return Encoding(self.m2rf(torch.stack(vectors, dim=1)), kept)
 
-    def _sets(self, batch: Batch, embed_words: Callable[[Tensor], Tensor]) -> dict[str, tuple[Tensor, Tensor]]:
-        sets = {}
-        if "agents" in self.streams:
-            assert batch.agent_sets is not None
-            sets["agents"] = (self.agents(batch.agents), batch.agent_sets)
-        if "words" in self.streams:
-            assert batch.scene_words is not None
-            # Each distinct word is projected once. ABSENT sorts first, as the empty snippet always holds it.
-            distinct, uses = batch.scene_words.unique(return_inverse=True)
-            sets["words"] = (embed_words(distinct[1:]), uses - 1)
-        return sets
+    def _projection(self, stream: str) -> nn.Module:
+        return self.project[module_name(stream)] if module_name(stream) in self.project else getattr(self, stream)

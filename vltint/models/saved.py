@@ -1,5 +1,6 @@
 """A saved model: a folder with its weights as safetensors and everything else as JSON."""
 
+import logging
 import os
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -12,10 +13,16 @@ from vltint._errors import InputError
 from vltint._files import read_arrays, read_record, write_arrays, write_record
 from vltint._layout import MODEL_CARD, MODEL_WEIGHTS
 from vltint.config.base import validated
+from vltint.config.decoders import DECODERS
 from vltint.config.model import ModelSettings
 from vltint.data.vocabulary import Vocabulary
 from vltint.features.text_store import Lexicon
+from vltint.models.streams import StreamSize
 from vltint.models.vltint import Sizes, VLTinT
+
+logger = logging.getLogger(__name__)
+
+IMPORTING = "%s needs the module '%s'. Importing it, which runs its code."
 
 
 @dataclass(frozen=True)
@@ -37,28 +44,43 @@ def default_device() -> torch.device:
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
+def own_modules(settings: ModelSettings) -> list[str]:
+    """The user's, which loading the model imports."""
+    own = (name for name in settings.classes.values() if name not in DECODERS.values())
+    return sorted({name.partition(":")[0] for name in own})
+
+
 def save_model(folder: Path, saved: SavedModel) -> None:
     arrays = {name: tensor.cpu().numpy() for name, tensor in saved.model.state_dict().items()}
     arrays |= {"scene_ids": saved.lexicon.scene_ids, "scene_vectors": saved.lexicon.scene_vectors}
     write_arrays(folder / MODEL_WEIGHTS, "model", arrays, {})
-    card = {
+    card: dict[str, Any] = {
         "weights_sha256": _fingerprints.sha256(folder / MODEL_WEIGHTS),
         "settings": saved.model.settings.model_dump(mode="json"),
-        "sizes": asdict(saved.model.sizes),
+        "sizes": {name: size for name, size in asdict(saved.model.sizes).items() if size != ()},
         "extractors": saved.extractors,
         "features": saved.features,
         "training": saved.training,
         "vocabulary": asdict(saved.lexicon.vocabulary),
     }
+    extractors, is_own, _ = (saved.extractors or {}).get("name", "").partition(":")
+    modules = sorted({*own_modules(saved.model.settings), *([extractors] if is_own else [])})
+    optional = {"modules": modules, "stream_words": saved.lexicon.stream_words}
+    card |= {key: value for key, value in optional.items() if value}
     write_record(folder / MODEL_CARD, "model", card)
 
 
 def load_model(folder: str | os.PathLike[str], device: torch.device | str = "cpu") -> SavedModel:
     """Reads a folder with model.json and model.safetensors. The model comes in eval mode, on `device`.
 
-    Raises InputError if the files are missing, damaged or of a later format, or their decoder cannot be imported.
+    A model with an encoder or decoder of its author's imports their modules, and says so first.
+    Raises InputError if the files are missing, damaged or of a later format, or such a module cannot be imported.
     """
-    folder = Path(folder)
+    return read_model(Path(folder), device, announce=True)
+
+
+def read_model(folder: Path, device: torch.device | str = "cpu", announce: bool = False) -> SavedModel:
+    """A study reads its own models, whose modules params.yaml names, without a word."""
     path = folder / MODEL_CARD
     if not path.is_file():
         raise InputError(
@@ -72,14 +94,19 @@ def load_model(folder: str | os.PathLike[str], device: torch.device | str = "cpu
         )
     try:
         vocabulary = Vocabulary(tuple(card["vocabulary"]["words"]), tuple(card["vocabulary"]["labels"]))
-        lexicon = Lexicon(vocabulary, arrays.pop("scene_ids"), arrays.pop("scene_vectors"))
-        sizes = Sizes(**card["sizes"])
+        stream_words = {name: tuple(words) for name, words in card.get("stream_words", {}).items()}
+        lexicon = Lexicon(vocabulary, arrays.pop("scene_ids"), arrays.pop("scene_vectors"), stream_words)
+        streams = tuple(StreamSize(**size) for size in card["sizes"].get("streams", ()))
+        sizes = Sizes(**card["sizes"] | {"streams": streams})
         if (sizes.input_tokens, sizes.output_tokens) != (len(vocabulary.tokens), vocabulary.output_size):
             raise ValueError("the vocabulary has another size than the weights")
-        model = VLTinT(validated(ModelSettings, card["settings"], str(path)), sizes)
+        settings = validated(ModelSettings, card["settings"], str(path))
+        for module in own_modules(settings) if announce else ():
+            logger.warning(IMPORTING, folder, module)
+        model = VLTinT(settings, sizes)
         model.load_state_dict({name: torch.from_numpy(array) for name, array in arrays.items()})
         extractors = card["extractors"] and dict(card["extractors"])
         features, training = card["features"], card["training"]
-    except (KeyError, TypeError, ValueError, RuntimeError) as error:
+    except (AttributeError, KeyError, TypeError, ValueError, RuntimeError) as error:
         raise InputError(f"{path} is damaged, or does not fit its weights ({str(error)[:200]}). Restore it.") from error
     return SavedModel(model.eval().to(device), lexicon, extractors, features, training)

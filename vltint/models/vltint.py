@@ -14,6 +14,8 @@ from vltint.models.decoders.base import Rows, real_now_or_later
 from vltint.models.decoders.build import build_decoder
 from vltint.models.encoder import Encoding, VLEncoder
 from vltint.models.layers import Project, layer_norm, masked_mean, positions_of, sinusoids, take
+from vltint.models.own_encoder import PluggedEncoder
+from vltint.models.streams import StreamSize
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,7 @@ class Sizes:
     word_vector: int  # width of the word table
     input_tokens: int  # len(vocabulary.tokens)
     output_tokens: int  # vocabulary.output_size
+    streams: tuple[StreamSize, ...] = ()  # of your own
 
 
 class Outputs(NamedTuple):
@@ -46,7 +49,12 @@ class VLTinT(nn.Module):
         width = settings.width
         self.word_table = nn.Embedding(sizes.input_tokens, sizes.word_vector)
         self.word_project = Project(sizes.word_vector, settings)
-        self.encoder = VLEncoder(settings, sizes.environment, sizes.agents)
+        if tuple(size.name for size in sizes.streams) != settings.own_streams:
+            raise ValueError(f"Sizes.streams must describe {settings.own_streams}, in that order")
+        is_plugged = settings.encoder and settings.streams
+        self.encoder = (PluggedEncoder if is_plugged else VLEncoder)(
+            settings, sizes.environment, sizes.agents, sizes.streams
+        )
         self.types = nn.Embedding(2, width)
         self.input = nn.Sequential(layer_norm(width), Dropout(settings.dropout))
         self.decoder = build_decoder(settings)
@@ -55,7 +63,9 @@ class VLTinT(nn.Module):
         )
         table = sinusoids(torch.arange(settings.video_slots + settings.text_slots), width)
         self.register_buffer("positions", table * self.decoder.absolute_positions, persistent=False)
-        self.apply(_initialise)
+        for part in self.children():
+            if not isinstance(part, PluggedEncoder):  # which may hold pretrained weights
+                part.apply(_initialise)
 
     def embed_words(self, tokens: Tensor) -> Tensor:
         return self.word_project(self.word_table(tokens))
@@ -66,7 +76,10 @@ class VLTinT(nn.Module):
     def video_rows(self, batch: Batch) -> Rows:
         tokens = batch.video_tokens
         markers = self.embed_words(torch.arange(VID + 1, device=tokens.device))  # all that a video slot can hold
-        values = take(markers, tokens) + take(self.encode(batch).snippets, batch.slot_snippets)
+        values, snippets = take(markers, tokens), take(self.encode(batch).snippets, batch.slot_snippets)
+        if isinstance(self.encoder, PluggedEncoder):
+            snippets = self.encoder.part.relate(snippets, tokens == VID)
+        values = values + snippets
         real = tokens != PAD
         values = self.input(values + (self.types.weight[0] + self.positions[: tokens.shape[1]]))
         return Rows(values, real, real_now_or_later(real, batch.turns))

@@ -1,57 +1,91 @@
 """Which tables a study has, and which rows each can hold. The Snakefile plans from this."""
 
 from collections.abc import Iterator
+from itertools import groupby
+from typing import NamedTuple
 
-from vltint.config.study import BLIND, HUMAN, RETRIEVAL, SWAPPED, Study
-from vltint.metrics.protocols import PROTOCOLS
-from vltint.reporting.results import scored_files
+from vltint.config.study import BLIND, SWAPPED, Study
+from vltint.config.tables import TableSettings
+from vltint.metrics.protocols import DEFAULT_PROTOCOL, PROTOCOLS
+from vltint.reporting.layout import YOUCOOK2_MODEL, Line, Roster, has_enough_rows, lines_of, shown_elsewhere
+from vltint.reporting.results import Scored, scored_files
 
-_MAIN = ("vanilla", "transformer-xl", "transformer-xlrg", "mart", "released", "vltint")
-_ABLATIONS = {
-    "streams": ("Streams", ("env", "agent", "lang", "env-agent", "env-lang", "agent-lang", "vltint")),
-    "scene-words": ("Source of scene words", ("detector-words", "vltint")),
-    "attention": ("Attention", ("soft-attention", "hard-attention", "vltint")),
-    "decoder": ("Decoder", ("no-memory", "rnn-decoder", "vltint")),
-    "loss": ("Loss", ("mle-loss", "vltint")),
-}
-TITLES = {"main": "Main results"} | {key: title for key, (title, _) in _ABLATIONS.items()}
-YOUCOOK2_MODEL = "env-lang"  # the paper's model on YouCook2, where it stands in the main table too
+Split = tuple[str, str]  # with its data set first
 
 
-def ablation_rows(study: Study, dataset: str, split: str) -> dict[str, tuple[str, ...]]:
-    """The tables of which the study has two rows or more."""
-    rows = {scored.row for scored, _ in scored_files(study) if (scored.dataset, scored.split) == (dataset, split)}
-    return {key: names for key, (_, names) in _ABLATIONS.items() if len(rows.intersection(names)) > 1}
+class Plan(NamedTuple):
+    """One table's files."""
+
+    settings: TableSettings
+    splits: list[Split]
+    protocol: str
 
 
-def shown_elsewhere(study: Study, dataset: str, split: str) -> set[str]:
-    return {name for names in ablation_rows(study, dataset, split).values() for name in names} - {study.lead}
+def plans(study: Study) -> dict[str, Plan]:
+    """By the name of their files."""
+    found = {}
+    every = [(name, split) for name, dataset in study.datasets.items() for split in dataset.evaluated]
+    for key, table in study.tables.items():
+        depth = sum(axis in table.per for axis in ("dataset", "split"))
+        protocols = [table.protocol] if table.protocol else PROTOCOLS if "protocol" in table.per else [DEFAULT_PROTOCOL]
+        for place, group in groupby(_shown(table, every), lambda split, depth=depth: split[:depth]):  # type: ignore[misc]
+            splits = list(group)
+            lacks_splits = table.optional and depth == 1 and len(splits) < 2
+            if has_enough_rows(table, roster(study, splits)) and not lacks_splits:
+                for protocol in protocols:
+                    name = ".".join([key, *place, *([protocol] if "protocol" in table.per else [])])
+                    found[name] = Plan(table, splits, protocol)
+    return found
 
 
-def table_rows(study: Study, dataset: str, split: str, table: str, is_youcook2: bool = True) -> tuple[str, ...]:
-    """In order, whether or not the study has them."""
-    if table != "main":
-        return (*_ABLATIONS[table][1], *(name for name in control_rows(study) if name in (BLIND, RETRIEVAL)))
-    elsewhere = shown_elsewhere(study, dataset, split) - ({YOUCOOK2_MODEL} if is_youcook2 else set())
-    placed = (*_MAIN, *elsewhere, *control_rows(study))
-    return (*_MAIN, *(name for name in (*study.variants, *study.systems) if name not in placed), *control_rows(study))
+def _shown(table: TableSettings, splits: list[Split]) -> list[Split]:
+    """In the order that the table lists them."""
+    return sorted((split for split in splits if table.shows(*split)), key=lambda split: table.place_of(*split))
+
+
+def roster(study: Study, splits: list[Split]) -> Roster:
+    """A variant or system that only shares a control's name is no control."""
+    systems = [row for row, files in study.systems.items() if any(s in files.get(d, {}) for d, s in splits)]
+    controls = [*control_rows(study), *(row for split in splits for row in study.controls_of(*split))]
+    return Roster([row for row in study.variant_rows if row not in controls] + systems, controls, study.lead_row)
 
 
 def control_rows(study: Study) -> list[str]:
-    """They stand apart and are not ranked. A variant or system that only shares a control's name is none."""
-    blind = [BLIND] if BLIND in study.variants and not study.variants[BLIND].model.streams else []
-    return [SWAPPED, *blind, *(name for name in (RETRIEVAL, HUMAN) if name in study.controls)]
+    """Those that a model writes."""
+    is_blind = BLIND in study.variants and not study.variants[BLIND].model.streams
+    return [*([SWAPPED] if SWAPPED in study.seeded_rows else []), *([BLIND] if is_blind else [])]
 
 
-def score_tables(study: Study, dataset: str) -> Iterator[tuple[str, str, str]]:
-    """Each one's split, protocol and kind."""
-    for split in study.datasets[dataset].evaluated:
-        tables = ["main", *ablation_rows(study, dataset, split)]
-        yield from ((split, protocol, table) for protocol in PROTOCOLS for table in tables)
+def rows_elsewhere(study: Study, splits: list[Split]) -> set[str]:
+    tables = {key: table for key, table in study.tables.items() if any(table.shows(*split) for split in splits)}
+    return shown_elsewhere(tables, roster(study, splits))
+
+
+def lines(study: Study, plan: Plan, is_youcook2: bool = True) -> list[Line]:
+    elsewhere = rows_elsewhere(study, plan.splits) - ({YOUCOOK2_MODEL} if is_youcook2 else set())
+    return lines_of(plan.settings, roster(study, plan.splits), elsewhere)
+
+
+def files_read(study: Study, plan: Plan) -> list[Scored]:
+    """A sweep's row needs every trial, and their validation scores to choose by."""
+    rows = {*(line.row for line in lines(study, plan)), plan.settings.against}
+    choosing = {(name, study.datasets[name].validation) for name, _ in plan.splits}
+    return [
+        scored
+        for scored, _ in scored_files(study)
+        for is_trial in [study.sweep_of(scored.row) in rows & study.sweeps.keys()]
+        if (scored.row in rows or is_trial)
+        and (scored.dataset, scored.split) in {*plan.splits, *(choosing if is_trial else ())}
+    ]
+
+
+def sweep_tables(study: Study) -> dict[str, tuple[str, str]]:
+    """Each one's sweep and data set, by the name of its files."""
+    return {f"sweep.{sweep}.{name}": (sweep, name) for sweep in study.sweeps for name in study.datasets}
 
 
 def table_names(study: Study) -> Iterator[str]:
+    yield from (*plans(study), *sweep_tables(study))
     for name, dataset in study.datasets.items():
-        yield from (f"{table}.{name}.{split}.{protocol}" for split, protocol, table in score_tables(study, name))
         yield from [f"diagnosis.{name}"] if dataset.synthetic else []
         yield f"cost.{name}"

@@ -2,7 +2,8 @@
 
 import html as html_text
 import io
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable, Iterator, Sequence
 from csv import DictWriter
 from itertools import groupby
 from typing import NamedTuple
@@ -22,6 +23,8 @@ class _Style(NamedTuple):
     significant: str = "†"
     higher: str = " ↑"
     lower: str = " ↓"
+    group: str = "<i>{}</i>"
+    cite: str = ""
 
 
 _LATEX = _Style(
@@ -32,15 +35,20 @@ _LATEX = _Style(
     r"\rlap{$^\dagger$}",
     r"$\uparrow$",
     r"$\downarrow$",
+    r"\emph{{{}}}",
+    r"~\cite{{{}}}",
 )
-_MARKDOWN = _Style(escape_markdown, "**{}**", "<u>{}</u>")
+_MARKDOWN = _Style(escape_markdown, "**{}**", "<u>{}</u>", group="*{}*")
 _HTML = _Style(html_text.escape, "<b>{}</b>", "<u>{}</u>", "<small> ± {}</small>", "<sup>†</sup>")
+_MOST_COLUMNS_WITH_DEVIATIONS = 6  # that fit a page. With more, the deviations go below the means
 
 
-def _styled(table: Table, style: _Style) -> tuple[list[str], list[list[str]]]:
-    """The headings, and the cells of each row."""
+def _heading(column: Column, name: str, style: _Style) -> str:
+    return style.escape(name) + (getattr(style, column.better) if column.better else "")
 
-    def cell_text(row: Row, column: Column) -> str:
+
+def _cells(table: Table, row: Row, style: _Style) -> list[str]:
+    def cell_text(column: Column) -> str:
         if (cell := row.cells.get(column.name)) is None:
             return "n/a"
         text = f"{cell.mean:.{column.decimals}f}"
@@ -50,55 +58,107 @@ def _styled(table: Table, style: _Style) -> tuple[list[str], list[list[str]]]:
             text += style.deviation.format(f"{cell.deviation:.{column.decimals}f}")
         return text + (style.significant if cell.p is not None and cell.p < SIGNIFICANCE else "")
 
-    headings = [style.escape(c.name) + (getattr(style, c.better) if c.better else "") for c in table.columns]
-    rows = [
-        [
-            style.escape(f"{row.name} ({row.note})" if row.note else row.name),
-            *(cell_text(row, c) for c in table.columns),
-        ]
-        for row in table.rows
-    ]
-    return ["Model", *headings], rows
+    name = style.escape(row.title or row.name) + (style.cite.format(_key(row.cite)) if row.cite else "")
+    return [name + (f" ({style.escape(row.note)})" if row.note else ""), *map(cell_text, table.columns)]
+
+
+def _key(text: str) -> str:
+    """Of a label or a citation, where LaTeX has no escapes."""
+    return re.sub(r"[\\{}%#~^$&]", "", text)
+
+
+def _sections(table: Table) -> Iterator[tuple[str, list[Row]]]:
+    """The rows between two rules, with their heading."""
+    for (group, _), rows in groupby(table.rows, lambda row: (row.group, row.kind if row.group is None else None)):
+        yield group or "", list(rows)
+
+
+def _grid(table: Table, style: _Style) -> tuple[list[str], list[list[str]]]:
+    """The headings and the cells, for a format that cannot join cells."""
+    lines = []
+    for heading, rows in _sections(table):
+        lines += [[style.group.format(style.escape(heading))] + [""] * len(table.columns)] if heading else []
+        lines += [_cells(table, row, style) for row in rows]
+    return ["Model", *(_heading(column, column.name, style) for column in table.columns)], lines
+
+
+def _sentence(title: str) -> str:
+    return title if title.endswith((".", "?", "!")) else f"{title}."
 
 
 def latex(table: Table) -> str:
-    """A `table` environment that needs only booktabs."""
-    headings, rows = _styled(table, _LATEX)
-    lines = [rf"\begin{{tabular}}{{l{'r' * len(table.columns)}}}", r"\toprule", " & ".join(headings) + r" \\"]
-    for _, group in groupby(zip(table.rows, rows, strict=True), key=lambda pair: pair[0].kind):
-        lines += [r"\midrule", *(" & ".join(cells) + r" \\" for _, cells in group)]
-    lines += [r"\bottomrule", r"\end{tabular}"]
+    """A `table` environment that needs only booktabs. With groups of columns it is a `table*`, across the page."""
+    environment = "table*" if any(column.group for column in table.columns) else "table"
+    is_crowded = len(table.columns) > _MOST_COLUMNS_WITH_DEVIATIONS
+    headings = ["Model", *(_heading(column, column.heading, _LATEX) for column in table.columns)]
+    lines = [r"\toprule", *_spanning_headings(table), _line(headings)]
+    for heading, rows in _sections(table):
+        lines.append(r"\midrule")
+        if heading:
+            lines.append(
+                _line([rf"\multicolumn{{{len(headings)}}}{{l}}{{{_LATEX.group.format(escape_latex(heading))}}}"])
+            )
+        for row in rows:
+            lines += _stacked(table, row) if is_crowded else [_line(_cells(table, row, _LATEX))]
+    size, gap = (r"\footnotesize", 4) if is_crowded else (r"\small", 5)
     return "\n".join(
         [
             r"% Needs \usepackage{booktabs}.",
-            r"\begin{table}[htbp]",
-            r"\centering\small\setlength{\tabcolsep}{5pt}\setlength{\belowcaptionskip}{6pt}",
-            rf"\caption{{{escape_latex(f'{table.title}. {table.caption}')}}}",
-            rf"\label{{tab:{table.name}}}",
+            rf"\begin{{{environment}}}[htbp]",
+            rf"\centering{size}\setlength{{\tabcolsep}}{{{gap}pt}}\setlength{{\belowcaptionskip}}{{6pt}}",
+            rf"\caption{{{escape_latex(f'{_sentence(table.title)} {table.caption}')}}}",
+            rf"\label{{{_key(table.label or f'tab:{table.name}')}}}",
+            rf"\begin{{tabular}}{{l{'r' * len(table.columns)}}}",
             *lines,
-            "\\end{table}\n",
+            r"\bottomrule",
+            r"\end{tabular}",
+            f"\\end{{{environment}}}\n",
         ]
     )
+
+
+def _line(cells: Sequence[str]) -> str:
+    return " & ".join(cells) + r" \\"
+
+
+def _spanning_headings(table: Table) -> list[str]:
+    cells, rules, first = [""], [], 2
+    for group, columns in groupby(table.columns, lambda column: column.group):
+        count = len(list(columns))
+        cells.append(rf"\multicolumn{{{count}}}{{c}}{{{escape_latex(group)}}}")
+        rules += [rf"\cmidrule(lr){{{first}-{first + count - 1}}}"] if group else []
+        first += count
+    return [_line(cells), "".join(rules)] if rules else []
+
+
+def _stacked(table: Table, row: Row) -> list[str]:
+    means = _line(_cells(table, row, _LATEX._replace(deviation="")))
+    cells = [(row.cells.get(column.name), column.decimals) for column in table.columns]
+    below = [
+        rf"{{\tiny$\pm${cell.deviation:.{decimals}f}}}" if cell and cell.deviation is not None else ""
+        for cell, decimals in cells
+    ]
+    return [f"{means}[-3pt]", _line(["", *below])] if any(below) else [means]
 
 
 def latex_document(tables: Sequence[str]) -> str:
     """Gathers what `latex` gave."""
     preamble = [r"\documentclass{article}", r"\usepackage{booktabs,float}", r"\usepackage[margin=18mm]{geometry}"]
     # In place rather than floating, since LaTeX holds only so many floats back.
-    body = [table.replace("[htbp]", "[H]", 1) for table in tables]
+    body = [table.replace("{table*}", "{table}").replace("[htbp]", "[H]", 1) for table in tables]
     return "\n".join([*preamble, r"\begin{document}", *body, "\\end{document}\n"])
 
 
 def markdown(table: Table) -> str:
     """The caption, then a pipe table."""
-    headings, rows = _styled(table, _MARKDOWN)
+    headings, rows = _grid(table, _MARKDOWN)
     alignment = ["left"] + ["right"] * len(table.columns)
     grid = tabulate(rows, headings, "pipe", disable_numparse=True, colalign=alignment)
-    return f"**{escape_markdown(table.title)}.** {escape_markdown(table.caption)}\n\n{grid}\n"
+    return f"**{escape_markdown(_sentence(table.title))}** {escape_markdown(table.caption)}\n\n{grid}\n"
 
 
 def html(table: Table) -> str:
-    headings, rows = _styled(table, _HTML)
+    headings, rows = _grid(table, _HTML)
     return str(tabulate(rows, headings, "unsafehtml", disable_numparse=True, stralign=None))
 
 
@@ -111,15 +171,21 @@ def csv(table: Table) -> str:
             cell = row.cells.get(column.name)
             for suffix, attribute in (("", "mean"), (" sd", "deviation"), (" p", "p")):
                 record[column.name + suffix] = cell and getattr(cell, attribute)
-        records.append({key: _not_a_formula(value) for key, value in (record | row.details).items()})
+        printed = {
+            key: value for key, value in (("name", row.title), ("group", row.group), ("cite", row.cite)) if value
+        }
+        records.append({key: _not_a_formula(value) for key, value in (record | row.details | printed).items()})
     names = dict.fromkeys(name for record in records for name in record)
     used = [n for n in names if not n.endswith((" sd", " p")) or any(r.get(n) is not None for r in records)]
     text = io.StringIO()
     writer = DictWriter(text, used, extrasaction="ignore", lineterminator="\n")
-    writer.writeheader()
+    writer.writerow({name: _not_a_formula(name) for name in used})
     writer.writerows(records)
     return text.getvalue()
 
 
 def _not_a_formula(value: object) -> object:
     return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")) else value
+
+
+FORMATS = {"tex": latex, "md": markdown, "csv": csv}

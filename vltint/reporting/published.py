@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from vltint.reporting.measured import Facts
+
 
 class Published(NamedTuple):
     system: str
@@ -55,3 +57,10 @@ PUBLISHED: dict[tuple[str, str], list[Published]] = {
         Published("mart-coot", (11.30, 19.85, 57.24, 37.94, 6.69), f"{_COOT}, with HowTo100M features"),
     ],
 }
+
+
+def comparable(facts: Facts, protocol: str) -> list[Published]:
+    """Only against the official references, and only where nearly all videos were trained on and captioned."""
+    training_videos = max(facts.training_videos, TRAINING_VIDEOS.get(facts.references, 0))
+    is_whole = facts.usable >= MIN_COVERAGE * facts.videos and facts.trained_on >= MIN_COVERAGE * training_videos
+    return PUBLISHED.get((facts.references, protocol), []) if is_whole else []

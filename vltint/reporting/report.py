@@ -9,15 +9,23 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from vltint._files import read_record
 from vltint._layout import DataPaths, ResultPaths
+from vltint.config.load import built_in_variants
 from vltint.config.study import Study
+from vltint.data.fields import match_ids
 from vltint.data.predictions import read_predictions
 from vltint.data.splits import read_split
 from vltint.reporting import formats
-from vltint.reporting.notes import SYNTHETIC
+from vltint.reporting.catalogue import sweep_tables
+from vltint.reporting.notes import SYNTHETIC, title_of
+from vltint.reporting.results import scored_files
+from vltint.reporting.scores import best_trial
 from vltint.reporting.tables import build_tables
 
 _COMPARED = ("rnn-decoder", "vanilla", "mart")
 _PHRASE_WORDS = 4  # as in R@4
+_VIDEOS_WITHOUT_FRAMES = 3
+
+Paragraphs = dict[str, list[str]]
 
 
 def render_report(study: Study) -> str:
@@ -25,8 +33,7 @@ def render_report(study: Study) -> str:
         {
             "title": dataset.title or name,
             "warning": SYNTHETIC if dataset.synthetic else None,
-            "split": dataset.validation,
-            "curves": base64.b64encode(ResultPaths(study.name).curves_picture(name).read_bytes()).decode(),
+            "curves": _embedded(ResultPaths(study.name).curves_picture(name)),
             "examples": _examples(study, name),
         }
         for name, dataset in study.datasets.items()
@@ -38,30 +45,66 @@ def render_report(study: Study) -> str:
         trim_blocks=True,
     )
     template = environment.get_template("report.html.jinja")
-    return template.render(study=study, datasets=datasets, tables=build_tables(study), as_html=formats.html)
+    return template.render(
+        study=study,
+        lead=title_of(study, study.lead),
+        datasets=datasets,
+        tables=build_tables(study),
+        plots={name: _embedded(ResultPaths(study.name).tables / f"{name}.png") for name in sweep_tables(study)},
+        as_html=formats.html,
+    )
+
+
+def _embedded(picture: Path) -> str:
+    return base64.b64encode(picture.read_bytes()).decode()
 
 
 def _examples(study: Study, dataset: str) -> list[dict[str, Any]]:
-    data, results, split = (
-        DataPaths(study.name, dataset),
-        ResultPaths(study.name),
-        study.datasets[dataset].validation,
-    )
-    attention = read_record(results.attention(dataset), "results")["videos"]
-    variants = dict.fromkeys([study.lead, *(name for name in _COMPARED if name in study.variants)])
-    written = [(name, read_predictions(results.predictions(dataset, name, study.seeds[0], split))) for name in variants]
-    videos, _ = read_split(data.usable(split))
-    written.append(("reference", {video.id: [event.sentence for event in video.events] for video in videos}))
-    return [
-        {
-            "id": video["id"],
-            "moments": [
-                {"jpeg": None} | moment | attention[video["id"]][n] for n, moment in enumerate(video["moments"])
-            ],
-            "paragraphs": [(name, mark_repeats(paragraphs[video["id"]])) for name, paragraphs in written],
-        }
+    """The validation videos that have frames, and a few of each other split that another system captioned."""
+    settings, data = study.datasets[dataset], DataPaths(study.name, dataset)
+    attention = read_record(ResultPaths(study.name).attention(dataset), "results")["videos"]
+    moments = {
+        video["id"]: [{"jpeg": None} | each | attention[video["id"]][n] for n, each in enumerate(video["moments"])]
         for video in read_record(data.frames, "data")["videos"]
+    }
+    examples = []
+    for split in settings.evaluated:
+        truth = {video.id: [event.sentence for event in video.events] for video in read_split(data.usable(split))[0]}
+        given = _systems(study, dataset, split, truth)
+        written = [*_variants(study, dataset, split), *given, ("reference", truth)]
+        captioned = [name for name in truth if any(name in paragraphs for _, paragraphs in given)]
+        examples += [
+            {
+                "id": name,
+                "split": split,
+                "moments": moments[name] if split == settings.validation else [],
+                "paragraphs": [(row, mark_repeats(paragraphs.get(name, []))) for row, paragraphs in written],
+            }
+            for name in (moments if split == settings.validation else captioned[:_VIDEOS_WITHOUT_FRAMES])
+        ]
+    return examples
+
+
+def _variants(study: Study, dataset: str, split: str) -> list[tuple[str, Paragraphs]]:
+    """The lead, the user's own, and the paper's comparisons."""
+    built_in, results = built_in_variants(), ResultPaths(study.name)
+    rows = [study.lead_row, *(row for row in study.variant_rows if row not in built_in or row in _COMPARED)]
+    sources = {row: best_trial(study, dataset, row) if row in study.sweeps else row for row in rows}
+    return [
+        (title_of(study, row), read_predictions(results.predictions(dataset, source, study.seeds[0], split)))
+        for row, source in sources.items()
     ]
+
+
+def _systems(study: Study, dataset: str, split: str, videos: Paragraphs) -> list[tuple[str, Paragraphs]]:
+    """Those whose files are on this machine. Planning has warned of the others."""
+    found = []
+    for scored, path in scored_files(study):
+        if scored.row in study.systems and (scored.dataset, scored.split) == (dataset, split) and path.is_file():
+            given = read_predictions(path)
+            paragraphs = {name: given[spelling] for name, spelling in match_ids(videos, given).items()}
+            found.append((title_of(study, scored.row), paragraphs))
+    return found
 
 
 def mark_repeats(sentences: Sequence[str]) -> list[list[tuple[str, bool]]]:

@@ -46,5 +46,9 @@ def read_scores(study: Study, scored: Scored) -> dict[str, Any]:
 
 
 def read_statistics(study: Study, scored: Scored, protocol: str) -> Statistics:
-    arrays, _ = read_arrays(ResultPaths(study.name).statistics(*scored), "results")
+    return statistics_in(ResultPaths(study.name).statistics(*scored), protocol)
+
+
+def statistics_in(path: Path, protocol: str) -> Statistics:
+    arrays, _ = read_arrays(path, "results")
     return {key.partition("/")[2]: rows for key, rows in arrays.items() if key.startswith(f"{protocol}/")}

@@ -1,142 +1,113 @@
-"""One split's scores under one protocol, as rows."""
+"""A study's stored scores, ready for tables."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
-from itertools import product
+import statistics
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import cache
 from typing import Any
 
 from vltint._files import read_record
 from vltint._layout import DataPaths
 from vltint.config.data import TRAIN
 from vltint.config.study import HUMAN, Study
-from vltint.metrics.protocols import PROTOCOLS
-from vltint.metrics.scores import METRICS, Statistics
-from vltint.metrics.significance import paired_bootstrap
-from vltint.reporting import published
+from vltint.metrics.protocols import DEFAULT_PROTOCOL, PROTOCOLS
+from vltint.metrics.scores import METRICS
 from vltint.reporting.catalogue import control_rows
-from vltint.reporting.notes import ONE_REFERENCE, SYNTHETIC, control_note, features_note, seeds_note
+from vltint.reporting.measured import Block, Facts, Remarks, Result
+from vltint.reporting.notes import ONE_REFERENCE, control_note, decoding_note, features_note, title_of, values_note
 from vltint.reporting.results import Scored, read_scores, read_statistics, scored_files
-from vltint.reporting.table import Cell, Kind, Row
+from vltint.reporting.table import Cell
 
 
-@dataclass
-class SplitScores:
-    study: Study
-    dataset: str
-    split: str
-    protocol: str
-    _rows: dict[str, Row] = field(default_factory=dict)
-
-    @cached_property
-    def _files(self) -> dict[str, list[Scored]]:
-        by_row: dict[str, list[Scored]] = {}
-        for scored, _ in scored_files(self.study):
-            if (scored.dataset, scored.split) == (self.dataset, self.split):
-                by_row.setdefault(scored.row, []).append(scored)
-        return by_row
-
-    @cached_property
-    def _coverage(self) -> dict[str, dict[str, Any]]:
-        return read_record(DataPaths(self.study.name, self.dataset).coverage, "data")["splits"]
-
-    def _runs(self, row: str) -> list[dict[str, Any]]:
-        return [read_scores(self.study, scored)["protocols"][self.protocol] for scored in self._files[row]]
-
-    def _statistics(self, row: str) -> list[Statistics]:
-        return [read_statistics(self.study, scored, self.protocol) for scored in self._files[row]]
-
-    @property
-    def references(self) -> str:
-        return read_scores(self.study, self._files[self.study.lead][0])["references"]
-
-    def means(self) -> dict[str, dict[str, float | None]]:
-        cells = {row: {m: Cell.of([run[m] for run in self._runs(row)]) for m in METRICS} for row in self._files}
-        return {
-            row: {metric: cell.mean if cell else None for metric, cell in each.items()} for row, each in cells.items()
-        }
-
-    def rows(self, names: Sequence[str]) -> list[Row]:
-        """Those of them that the study has."""
-        for name in names:
-            if name in self._files and name not in self._rows:
-                self._rows[name] = self._row(name)
-        return [self._rows[name] for name in names if name in self._rows]
-
-    def _row(self, name: str) -> Row:
-        runs, lead = self._runs(name), self.study.lead
-        is_human = name == HUMAN and name in self.study.controls  # its references differ, so nothing pairs
-        tests = {} if name == lead or is_human else paired_bootstrap(self._statistics(name), self._statistics(lead))
-        cells = {m: Cell.of([run[m] for run in runs], test["p"] if (test := tests.get(m)) else None) for m in METRICS}
-        kind: Kind = "ours" if name in self.study.variants else "given"
-        kind = "control" if name in control_rows(self.study) else kind
-        details = {"seeds": len(runs), **{key: runs[0][key] for key in ("predicted", "videos", "signature")}}
-        if name in self.study.seeded_rows:
-            note = self._decoding(name)
-        elif kind == "given":
-            note = f"given, {runs[0]['predicted']}/{runs[0]['videos']} videos"
-        else:
-            note = f"{ONE_REFERENCE}, {runs[0]['videos']} videos" if is_human else ""
-        return Row(name, cells, kind, note, details | data_kind(self.study, self.dataset))
-
-    def _decoding(self, row: str) -> str:
-        settings = self.study.variants[self.study.variant_of(row)].decoding
-        beam = [f"beam {settings.beam}"] if settings.beam > 1 else []
-        return ", ".join(beam + ([f"no repeated {settings.block_ngrams}-grams"] if settings.block_ngrams else []))
-
-    def published_rows(self) -> list[Row]:
-        """Only against the official references, and only where nearly all videos were trained on and captioned."""
-        counts = [self._coverage[split] for split in (TRAIN, self.split)]
-        if any(count["usable"] < published.MIN_COVERAGE * count["videos"] for count in counts):
-            return []
-        if self._coverage[TRAIN]["usable"] < published.MIN_COVERAGE * published.TRAINING_VIDEOS.get(self.references, 0):
-            return []
-        return [
-            Row(
-                entry.system,
-                {name: Cell.of([value]) for name, value in zip(published.COLUMNS, entry.scores, strict=True)},
-                "published",
-                "published",
-                {"source": entry.source},
+def block_of(study: Study, dataset: str, split: str, protocol: str, rows: Iterable[str]) -> Block:
+    """Those of the rows that the study has. A sweep's name stands for its best trial."""
+    files, results = _files_by_row(study, dataset, split), {}
+    for row in rows:
+        own = best_trial(study, dataset, row) if row in study.sweeps else row
+        if own in files:
+            records = [read_scores(study, scored) for scored in files[own]]
+            results[row] = Result(
+                remarks_on(study, dataset, row, records[0]),
+                facts_of(study, dataset, split, records[0]),
+                [record["protocols"][protocol] for record in records],
+                cache(lambda own=own: [read_statistics(study, scored, protocol) for scored in files[own]]),
             )
-            for entry in published.PUBLISHED.get((self.references, self.protocol), [])
-        ]
+    return Block(dataset, split, results)
 
-    def caption(self, rows: list[Row]) -> str:
-        study, dataset, lead = self.study, self.study.datasets[self.dataset], self._runs(self.study.lead)[0]
-        own, train = self._coverage[self.split], self._coverage[TRAIN]
-        names = {row.name for row in rows if row.kind != "published"}
-        left_out = "are left out" if dataset.missing_videos == "skip" else "count as empty paragraphs"
-        sources = dict.fromkeys(str(row.details["source"]) for row in rows if row.kind == "published")
-        sentences = [
-            dataset.synthetic and SYNTHETIC,
-            f"Protocol: {self.protocol}. {features_note(study, self.dataset)}",
-            f"Coverage: {own['usable']} of {own['videos']} videos"
-            + (f" (the others {left_out})" if own["usable"] < own["videos"] else "")
-            + f"; trained on {train['usable']} of {train['videos']}.",
-            seeds_note(study),
-            self.split == dataset.validation and "This split also picked the epoch, so its scores are optimistic.",
-            f"† differs from {study.lead} (paired bootstrap over videos, p < 0.05).",
-            *(control_note(study, row.name) for row in rows if row.kind == "control"),
-            lead["M"] is None and "METEOR is missing, because Java was not installed.",
-            sources
-            and f"Published rows were not measured here, and used other features. Sources: {'; '.join(sources)}.",
-            self.references == published.YOUCOOK2_VAL
-            and "env-lang" in names
-            and "The VLTinT paper used env-lang here.",
-        ]
-        return " ".join(sentence for sentence in sentences if isinstance(sentence, str))
+
+def _files_by_row(study: Study, dataset: str, split: str) -> dict[str, list[Scored]]:
+    by_row: dict[str, list[Scored]] = {}
+    for scored, _ in scored_files(study):
+        if (scored.dataset, scored.split) == (dataset, split):
+            by_row.setdefault(scored.row, []).append(scored)
+    return by_row
+
+
+def best_trial(study: Study, dataset: str, sweep: str) -> str:
+    """By validation CIDEr, averaged over the seeds. Of equals, the first."""
+
+    def cider(trial: str) -> float:
+        files = (Scored(dataset, trial, seed, study.datasets[dataset].validation) for seed in study.seeds)
+        return statistics.fmean(read_scores(study, scored)["protocols"][DEFAULT_PROTOCOL]["C"] for scored in files)
+
+    return max(study.sweeps[sweep], key=cider)
+
+
+def facts_of(study: Study, dataset: str, split: str, scores: dict[str, Any]) -> Facts:
+    settings = study.datasets[dataset]
+    coverage = read_record(DataPaths(study.name, dataset).coverage, "data")["splits"]
+    return Facts(
+        title=settings.title or dataset,
+        is_synthetic=bool(settings.synthetic),
+        features=features_note(study, dataset),
+        usable=coverage[split]["usable"],
+        videos=coverage[split]["videos"],
+        trained_on=coverage[TRAIN]["usable"],
+        training_videos=coverage[TRAIN]["videos"],
+        skips_missing=settings.missing_videos == "skip",
+        is_validation=split == settings.validation,
+        references=scores["references"],
+    )
+
+
+def remarks_on(study: Study, dataset: str, row: str, scores: dict[str, Any]) -> Remarks:
+    printed, counts = study.names.get(row), scores["protocols"][DEFAULT_PROTOCOL]
+    plain = Remarks("ours", title_of(study, row), (printed and printed.cite) or "")
+    if row in study.sweeps:
+        trials, best = study.sweeps[row], best_trial(study, dataset, row)
+        choice = (
+            f"uses {values_note(trials[best])}, the best of {len(trials)} settings by CIDEr on "
+            f"{study.datasets[dataset].validation}"
+        )
+        own = remarks_on(study, dataset, best, scores)
+        explanation = ", and ".join(filter(None, [own.explanation, choice]))
+        return replace(plain, decoding=own.decoding, explanation=explanation, is_chosen=True)
+    if row in study.systems:
+        partly = f"{counts['predicted']}/{counts['videos']} videos" if counts["predicted"] < counts["videos"] else ""
+        return replace(plain, kind="given", note=partly)
+    if row in study.seeded_rows:
+        plain = replace(plain, decoding=decoding_note(study, row))
+    if row in (*control_rows(study), *study.controls):
+        note = f"{ONE_REFERENCE}, {counts['videos']} videos" if row == HUMAN else ""
+        return replace(plain, kind="control", note=note, explanation=control_note(study, row), is_paired=row != HUMAN)
+    if start := study.variants[row].start:
+        origin = "starts from a saved model" if start.train else "is a saved model that was not trained here"
+        return replace(plain, explanation=origin)
+    return plain
 
 
 def summarise(study: Study) -> dict[str, Any]:
     """{dataset: {split: {row: {protocol: {metric: mean}}}}}"""
     summary: dict[str, Any] = {}
     for name, dataset in study.datasets.items():
-        for split, protocol in product(dataset.evaluated, PROTOCOLS):
-            for row, means in SplitScores(study, name, split, protocol).means().items():
-                summary.setdefault(name, {}).setdefault(split, {}).setdefault(row, {})[protocol] = means
+        best = {sweep: best_trial(study, name, sweep) for sweep in study.sweeps}
+        for split in dataset.evaluated:
+            rows = {row: _means(study, files) for row, files in _files_by_row(study, name, split).items()}
+            summary.setdefault(name, {})[split] = rows | {sweep: rows[trial] for sweep, trial in best.items()}
     return summary
 
 
-def data_kind(study: Study, dataset: str) -> dict[str, object]:
-    return {"data": "synthetic" if study.datasets[dataset].synthetic else "real"}
+def _means(study: Study, files: list[Scored]) -> dict[str, dict[str, float | None]]:
+    runs = [read_scores(study, scored)["protocols"] for scored in files]
+    cells = {p: {metric: Cell.of([run[p][metric] for run in runs]) for metric in METRICS} for p in PROTOCOLS}
+    return {p: {metric: cell.mean if cell else None for metric, cell in each.items()} for p, each in cells.items()}

@@ -7,8 +7,9 @@ from tabulate import tabulate
 
 from vltint._layout import ResultPaths
 from vltint.config.study import HUMAN, Study
+from vltint.config.tables import TableSettings
 from vltint.metrics.protocols import DEFAULT_PROTOCOL
-from vltint.reporting.catalogue import table_rows
+from vltint.reporting.catalogue import Plan, lines
 from vltint.reporting.notes import ONE_REFERENCE
 
 _HEADLINE = ("B@4", "M", "C")
@@ -18,7 +19,9 @@ def headline_metrics(study: Study, summary: dict[str, Any]) -> dict[str, Any]:
     """The lead variant's, as {split: {metric: mean}}. With several data sets, each has such an entry."""
     metrics = {
         name: {
-            split: {m: round(mean, 2) for m in _HEADLINE if (mean := rows[study.lead][DEFAULT_PROTOCOL][m]) is not None}
+            split: {
+                m: round(mean, 2) for m in _HEADLINE if (mean := rows[study.lead_row][DEFAULT_PROTOCOL][m]) is not None
+            }
             for split, rows in splits.items()
         }
         for name, splits in summary.items()
@@ -29,6 +32,7 @@ def headline_metrics(study: Study, summary: dict[str, Any]) -> dict[str, Any]:
 def main_scores(study: Study) -> str:
     """Each data set's main table for its last split, as plain text."""
     summary, blocks = json.loads(ResultPaths(study.name).summary.read_bytes()), []
+    main = study.tables.get("main") or TableSettings(others=True)
     for name, dataset in study.datasets.items():
         split = dataset.evaluated[-1]
         rows = summary[name][split]
@@ -37,7 +41,7 @@ def main_scores(study: Study) -> str:
                 "": f"{row} ({ONE_REFERENCE})" if row == HUMAN and row in study.controls else row,
                 **rows[row][DEFAULT_PROTOCOL],
             }
-            for row in table_rows(study, name, split, "main", is_youcook2=False)
+            for row, *_ in lines(study, Plan(main, [(name, split)], DEFAULT_PROTOCOL), is_youcook2=False)
             if row in rows
         ]
         notes = [

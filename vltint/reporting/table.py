@@ -32,22 +32,30 @@ class Column:
     name: str
     better: Literal["higher", "lower"] | None = "higher"
     decimals: int = 2
+    group: str = ""  # a heading over neighbouring columns, which then show their names without it
+
+    @property
+    def heading(self) -> str:
+        return self.name.removeprefix(self.group).strip()
 
 
 @dataclass(frozen=True)
 class Row:
-    """Cells by column name. A rule parts rows of different `kind`, and only `ours` and `given` are ranked."""
+    """Cells by column name. A rule parts each `group`, or else `kind`. Only `ours` and `given` are ranked."""
 
     name: str
     cells: dict[str, Cell | None]
     kind: Kind = "ours"
     note: str = ""  # shown after the name
     details: dict[str, object] = field(default_factory=dict)  # more columns, for the CSV
+    title: str = ""  # printed in place of the name
+    cite: str = ""  # a BibTeX key
+    group: str | None = None  # a heading over neighbouring rows, which may be empty
 
 
 @dataclass(frozen=True)
 class Table:
-    """`name` is its LaTeX label, after `tab:`."""
+    """Its LaTeX label is `label`, or else `tab:` and its name."""
 
     name: str
     title: str
@@ -55,6 +63,7 @@ class Table:
     columns: list[Column]
     rows: list[Row]
     headline: bool = True  # whether the report shows it unfolded
+    label: str = ""
 
     def rank(self, row: Row, column: Column) -> Rank | None:
         """Among the rows that were scored here, and by the figures as printed."""

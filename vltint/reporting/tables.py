@@ -1,64 +1,57 @@
 """What stands in each of a study's tables."""
 
+from dataclasses import replace
+
 from vltint._files import read_record, write_text
 from vltint._layout import RUN, DataPaths, ResultPaths
 from vltint.config.study import Study
 from vltint.data.predictions import read_predictions
 from vltint.data.sample import PROBES
 from vltint.data.splits import read_split
-from vltint.metrics.protocols import DEFAULT_PROTOCOL, PROTOCOLS
-from vltint.metrics.scores import LOWER_IS_BETTER, METRICS, diversity_words
-from vltint.reporting import published
-from vltint.reporting.catalogue import TITLES, control_rows, score_tables, shown_elsewhere, table_rows
-from vltint.reporting.formats import csv, latex, markdown
-from vltint.reporting.notes import SYNTHETIC, seeds_note
-from vltint.reporting.scores import SplitScores, data_kind
+from vltint.metrics.protocols import DEFAULT_PROTOCOL
+from vltint.metrics.scores import diversity_words
+from vltint.reporting import catalogue, published
+from vltint.reporting.assembly import Assembly
+from vltint.reporting.catalogue import Plan, control_rows
+from vltint.reporting.formats import FORMATS
+from vltint.reporting.notes import SYNTHETIC, seeds_note, title_of
+from vltint.reporting.scores import block_of
+from vltint.reporting.sweeps import sweep_table
 from vltint.reporting.table import Cell, Column, Kind, Row, Table
-
-_METRIC_COLUMNS = [Column(name, "lower" if name in LOWER_IS_BETTER else "higher") for name in METRICS]
 
 
 def build_tables(study: Study) -> list[Table]:
-    tables = []
+    tables = [score_table(study, name, plan) for name, plan in catalogue.plans(study).items()]
+    tables += [sweep_table(study, *place) for place in catalogue.sweep_tables(study).values()]
     for name, dataset in study.datasets.items():
-        scores = {(split, p): SplitScores(study, name, split, p) for split in dataset.evaluated for p in PROTOCOLS}
-        tables += [_score_table(scores[split, p], table) for split, p, table in score_tables(study, name)]
         tables += [diagnosis_table(study, name)] if dataset.synthetic else []
         tables.append(cost_table(study, name))
     return tables
 
 
 def write_table(study: Study, table: Table) -> None:
-    for suffix, render in (("tex", latex), ("md", markdown), ("csv", csv)):
+    for suffix, render in FORMATS.items():
         write_text(ResultPaths(study.name).tables / f"{table.name}.{suffix}", render(table))
 
 
-def score_table(study: Study, dataset: str, split: str, protocol: str, table: str) -> Table:
-    return _score_table(SplitScores(study, dataset, split, protocol), table)
+def score_table(study: Study, name: str, plan: Plan) -> Table:
+    rows = [*(line.row for line in catalogue.lines(study, plan)), *filter(None, [plan.settings.against])]
+    every = (block_of(study, dataset, split, plan.protocol, rows) for dataset, split in plan.splits)
+    blocks = [block for block in every if block.results]
+    is_youcook2 = any(block.facts.references == published.YOUCOOK2_VAL for block in blocks)
+    lines, elsewhere = catalogue.lines(study, plan, is_youcook2), catalogue.rows_elsewhere(study, plan.splits)
+    table = Assembly(plan.settings, blocks, plan.protocol, lines, study.lead_row, study.names, elsewhere).table(name)
+    (dataset, split), per = plan.splits[-1], plan.settings.per
+    is_last = "split" in per and split == study.datasets[dataset].evaluated[-1]
+    return replace(table, headline=not per or (is_last and plan.protocol == DEFAULT_PROTOCOL))
 
 
 def _title(study: Study, dataset: str) -> str:
     return study.datasets[dataset].title or dataset
 
 
-def _score_table(scores: SplitScores, table: str) -> Table:
-    study, dataset, split = scores.study, scores.dataset, scores.split
-    names = table_rows(study, dataset, split, table, scores.references == published.YOUCOOK2_VAL)
-    elsewhere = shown_elsewhere(study, dataset, split)
-    quoted = [
-        row for row in scores.published_rows() if row.name in names or (table == "main" and row.name not in elsewhere)
-    ]
-    if table != "main" and len(quoted) < 2:  # one row alone is no ablation
-        quoted = []
-    rows = scores.rows(names) + quoted
-    return Table(
-        f"{table}.{dataset}.{split}.{scores.protocol}",
-        f"{TITLES[table]}: {_title(study, dataset)}, {split}",
-        scores.caption(rows),
-        _METRIC_COLUMNS,
-        rows,
-        headline=(split, scores.protocol) == (study.datasets[dataset].evaluated[-1], DEFAULT_PROTOCOL),
-    )
+def _data_kind(study: Study, dataset: str) -> dict[str, object]:
+    return {"data": "synthetic" if study.datasets[dataset].synthetic else "real"}
 
 
 def diagnosis_table(study: Study, dataset: str) -> Table:
@@ -84,15 +77,16 @@ def diagnosis_table(study: Study, dataset: str) -> Table:
         runs = [accuracies(name, seed) for seed in study.seeds]
         cells = {probe: Cell.of([run[probe] for run in runs]) for probe in PROBES}
         kind: Kind = "control" if name in control_rows(study) else "ours"
-        rows.append(Row(name, cells, kind, details=data_kind(study, dataset)))
+        rows.append(Row(name, cells, kind, details=_data_kind(study, dataset), title=title_of(study, name)))
     caption = (
         f"{SYNTHETIC} Percent of sentences with the right word that only each source can tell: the place, the "
-        f"player's colour, the object and, after the first event, the time of day. Chance is 25. {seeds_note(study)}"
+        "player's colour, the object and, after the first event, the time of day. Chance is 25. "
+        + seeds_note(len(study.seeds))
     )
     columns = [Column(probe, None, 0) for probe in PROBES]
     return Table(
         f"diagnosis.{dataset}",
-        f"What each model can see: {_title(study, dataset)}, {split}",
+        f"What each model can see on {_title(study, dataset)} ({split})",
         caption,
         columns,
         rows,
@@ -110,7 +104,7 @@ def cost_table(study: Study, dataset: str) -> Table:
     for name in study.variants:
         figures = []
         for seed in study.seeds:
-            run = read_record(results.model(dataset, name, seed) / RUN, "results")
+            run = read_record(results.model(dataset, study.model_of(name), seed) / RUN, "results")
             decoding = read_record(results.decoding(dataset, name, seed), "results")["seconds_per_video"]
             figures.append(
                 [
@@ -125,10 +119,10 @@ def cost_table(study: Study, dataset: str) -> Table:
             column.name: Cell.of(values) for column, values in zip(columns, zip(*figures, strict=True), strict=True)
         }
         cells[columns[0].name] = Cell(figures[0][0])  # the same for every seed
-        rows.append(Row(name, cells, details=data_kind(study, dataset)))
+        rows.append(Row(name, cells, details=_data_kind(study, dataset), title=title_of(study, name)))
     caption = (
         f"{SYNTHETIC + ' ' if study.datasets[dataset].synthetic else ''}Operations are those of a teacher-forced "
         f"forward pass, over the first 16 training videos. Times are on {'; '.join(sorted(devices))}, with other "
-        f"jobs perhaps running. {seeds_note(study)}"
+        f"jobs perhaps running. The lowest is in bold and the second lowest underlined. {seeds_note(len(study.seeds))}"
     )
-    return Table(f"cost.{dataset}", f"Cost: {_title(study, dataset)}", caption, columns, rows)
+    return Table(f"cost.{dataset}", f"Cost on {_title(study, dataset)}", caption, columns, rows)

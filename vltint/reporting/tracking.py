@@ -7,14 +7,17 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from functools import cached_property
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
 
+from vltint import _fingerprints
 from vltint._layout import STATE
+from vltint.config.decoding import DecodingSettings
+from vltint.config.study import SWAPPED
 
 logger = logging.getLogger(__name__)
 
@@ -26,6 +29,8 @@ _ENVIRONMENT = {
     "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
 }
 _METRICS_PER_REQUEST = 900
+SUPERSEDED, IN_TABLES = "superseded", "in_tables"
+DESCRIPTION = "vltint.rows"  # and a split's name: the tags that `vltint table` reads
 
 
 def server() -> str | None:
@@ -50,6 +55,24 @@ def open_ui(port: int) -> None:
     os.execv(sys.executable, [sys.executable, "-m", "mlflow", "ui", *options])
 
 
+def connect(guard: Callable[[], AbstractContextManager[None]] = nullcontext) -> Any:
+    _prepare_environment()
+    from mlflow import MlflowClient  # takes seconds, and must see the environment above
+
+    logging.getLogger("mlflow.store").setLevel(logging.WARNING)
+    with guard():
+        return MlflowClient(_store())
+
+
+def every_page(search: Callable[..., Any]) -> Iterator[Any]:
+    token = None
+    while True:
+        page = search(page_token=token)
+        yield from page
+        if not (token := page.token):
+            return
+
+
 class Mirror:
     """One experiment. After its first failure it warns, and does nothing more."""
 
@@ -59,12 +82,7 @@ class Mirror:
 
     @cached_property
     def _client(self) -> Any:
-        _prepare_environment()
-        from mlflow import MlflowClient  # takes seconds, and must see the environment above
-
-        logging.getLogger("mlflow.store").setLevel(logging.WARNING)
-        with _creating():
-            return MlflowClient(_store())
+        return connect(_creating)
 
     @cached_property
     def _experiment(self) -> str:
@@ -94,15 +112,10 @@ class Mirror:
     def _runs(self, condition: str) -> Iterator[Any]:
         from mlflow.entities import ViewType
 
-        token = None
-        while True:
-            page = self._client.search_runs([self._experiment], condition, ViewType.ALL, page_token=token)
-            yield from page
-            if not (token := page.token):
-                return
+        return every_page(partial(self._client.search_runs, [self._experiment], condition, ViewType.ALL))
 
     def run(self, slot: str, key: str, name: str, params: Mapping[str, Any], tags: Mapping[str, Any]) -> "Run":
-        """The one active run of a variant and seed. A run of other settings or data goes to MLflow's bin."""
+        """The current run of a variant and seed. Those of other settings or data stay, tagged as superseded."""
         current = None
         for run in list(self._runs(f"tags.`vltint.slot` = '{slot}'")):
             active = run.info.lifecycle_stage == "active"
@@ -110,10 +123,15 @@ class Mirror:
                 current = run
                 if not active:
                     self._client.restore_run(run.info.run_id)
-            elif active:
-                self._client.delete_run(run.info.run_id)
+                if run.data.tags.get(SUPERSEDED) != "false":
+                    self._client.set_tag(run.info.run_id, SUPERSEDED, "false")
+            elif active and run.data.tags.get(SUPERSEDED) != "true":
+                self._client.set_tag(run.info.run_id, SUPERSEDED, "true")
+                self._client.set_tag(run.info.run_id, IN_TABLES, "false")
+                if run.info.status == "RUNNING":
+                    self._client.set_terminated(run.info.run_id, "KILLED")
         if current is None:
-            own = {"vltint.slot": slot, "vltint.key": key}
+            own = {"vltint.slot": slot, "vltint.key": key, SUPERSEDED: "false"}
             current = self._client.create_run(self._experiment, tags=own | dict(_flat(tags)), run_name=name)
         run = Run(self._client, current)
         if not current.data.params:
@@ -123,9 +141,9 @@ class Mirror:
     def mark_tabulated(self, slots: set[str]) -> None:
         """Runs of variants that left the study stay, and say so."""
         for run in list(self._runs("tags.`vltint.slot` != ''")):
-            listed = str(run.data.tags["vltint.slot"] in slots).lower()
-            if run.info.lifecycle_stage == "active" and run.data.tags.get("in_tables") != listed:
-                self._client.set_tag(run.info.run_id, "in_tables", listed)
+            listed = str(run.data.tags["vltint.slot"] in slots and run.data.tags.get(SUPERSEDED) != "true").lower()
+            if run.info.lifecycle_stage == "active" and run.data.tags.get(IN_TABLES) != listed:
+                self._client.set_tag(run.info.run_id, IN_TABLES, listed)
 
 
 class Run:
@@ -148,11 +166,12 @@ class Run:
         self._logged_epochs.update(new)
 
     def publish(
-        self, version: str, scores: Mapping[str, float], tags: Mapping[str, Any], files: Sequence[Path]
+        self, version: str, scores: Mapping[str, float], tags: Mapping[str, Any], files: Mapping[Path, str | None]
     ) -> None:
-        self._log_metrics([(name.replace("@", ""), value, 0) for name, value in scores.items()])  # MLflow bars @
-        for file in files:
-            self._client.log_artifact(self._id, str(file))
+        """`files` has each one's folder among the artifacts."""
+        self._log_metrics([(name, value, 0) for name, value in scores.items()])
+        for file, folder in files.items():
+            self._client.log_artifact(self._id, str(file), folder)
         for name, value in _flat(tags):
             self._client.set_tag(self._id, name, value)
         self._client.set_terminated(self._id)
@@ -166,16 +185,32 @@ class Run:
             self._client.log_batch(self._id, metrics[start : start + _METRICS_PER_REQUEST])
 
 
-def training_run(mirror: Mirror, record: Mapping[str, Any]) -> Run:
-    """The run of a training, from the record that is also saved as its run.json."""
-    name = f"{record['variant']}/seed{record['seed']}"
-    params = {"variant": record["variant"], "seed": record["seed"], **record["settings"]}
+def training_run(mirror: Mirror, record: Mapping[str, Any], row: str, decoding: DecodingSettings) -> Run:
+    """The run of a row and seed, from the record that is also saved as its model's run.json."""
+    name, changed = f"{row}/seed{record['seed']}", decoding.model_dump(exclude_defaults=True)
+    params = {"variant": row, "seed": record["seed"], **record["settings"]}
     tags = {
         "mlflow.source.git.commit": record["git_commit"],
         "git_commit": record["git_commit"],
+        "dvc_experiment": dvc_experiment() or record.get("dvc_experiment"),
         "feature_fingerprint": record["feature_fingerprint"],
     }
-    return mirror.run(name, record["key"], name, params, tags)
+    # Other decoding gives other scores, which must not overwrite the earlier ones.
+    key = _fingerprints.of_value([record["key"], changed]) if changed else record["key"]
+    return mirror.run(name, key, name, params, tags)
+
+
+def metric_name(row: str, split: str, protocol: str, metric: str) -> str:
+    """The swapped-video scores belong to the run of the model that made them. MLflow bars @."""
+    return f"{f'{row}/' if row == SWAPPED else ''}{split}/{protocol}/{metric.replace('@', '')}"
+
+
+def statistics_folder(row: str) -> str:
+    return f"statistics/{row}" if row == SWAPPED else "statistics"
+
+
+def dvc_experiment() -> str | None:
+    return os.environ.get("DVC_EXP_NAME") or None
 
 
 def git_commit() -> str | None:

@@ -10,7 +10,7 @@ def raw_annotations(name):
 
 def raw_videos(name):
     is_made = DATASETS[name].synthetic or locations.fetches_videos(DATASETS[name])
-    return [f"raw/{name}/videos"] if is_made and STUDY.parts else []
+    return [f"raw/{name}/videos"] if is_made and STUDY.extracts(name) else []
 
 
 def downloaded(dataset, files):

@@ -20,11 +20,23 @@ def text_settings(wildcards):
 
 def is_without_labels(wildcards):
     """The extractors' labels join the vocabulary only where they read the videos."""
-    return bool(dataset_of(wildcards).features or not STUDY.parts)
+    return bool(dataset_of(wildcards).is_imported or not STUDY.parts)
 
 
-def if_videos_are_read(files):
-    return files if STUDY.parts else []
+def if_extracted(name, files):
+    return files if STUDY.extracts(name) else []
+
+
+def stream_settings(wildcards):
+    dataset = dataset_of(wildcards)
+    stream = {f"streams.{wildcards.stream}": dataset.streams[wildcards.stream]}
+    sources = locations.stream_files(STUDY, wildcards.dataset, wildcards.stream)
+    return named(**stream, min_coverage=dataset.min_coverage) + [contents(source) for source in sources]
+
+
+def embedded_frames(wildcards):
+    """Imported ones must fit the text network."""
+    return from_index(wildcards, ("widths", "words")) if dataset_of(wildcards).is_streams_alone else []
 
 
 def index_settings(wildcards):

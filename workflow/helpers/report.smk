@@ -12,25 +12,37 @@ from vltint.reporting.tracking import LOCAL_STORE, server
 PATHS = ResultPaths(STUDY.name)
 SCORED = [scored for scored, _ in scored_files(STUDY)]
 SCORES = [str(PATHS.scores(*scored)) for scored in SCORED]
+PLANS = catalogue.plans(STUDY)
 TABLES = expand(f"{RESULTS}/tables/{{name}}", name=list(catalogue.table_names(STUDY)))
 
 
-def table_files(name, subcategory, **labels):
-    files = {suffix: f"{RESULTS}/tables/{name}.{suffix}" for suffix in ("tex", "md", "csv")}
+def table_files(name, subcategory, suffixes=("tex", "md", "csv"), **labels):
+    files = {suffix: f"{RESULTS}/tables/{name}.{suffix}" for suffix in suffixes}
     place = {"category": "Tables", "subcategory": subcategory}
     return [report(file, **place, labels={**labels, "format": suffix}) for suffix, file in files.items()]
 
 
+def with_statistics(scored_files):
+    return [str(path(*scored)) for scored in scored_files for path in (PATHS.scores, PATHS.statistics)]
+
+
 def scores_in_table(wildcards):
-    """Its rows', and the lead variant's, which they are tested against."""
-    rows = (*catalogue.table_rows(STUDY, wildcards.dataset, wildcards.split, wildcards.table), STUDY.lead)
-    shown = [s for s in SCORED if (s.dataset, s.split) == (wildcards.dataset, wildcards.split) and s.row in rows]
-    return [str(path(*scored)) for scored in shown for path in (PATHS.scores, PATHS.statistics)]
+    return with_statistics(catalogue.files_read(STUDY, PLANS[wildcards.table]))
+
+
+def scores_in_sweep(wildcards):
+    place, trials = (wildcards.dataset, dataset_of(wildcards).validation), STUDY.sweeps[wildcards.sweep]
+    return with_statistics(s for s in SCORED if (s.dataset, s.split) == place and s.row in trials)
+
+
+def declaration(wildcards):
+    plan = PLANS[wildcards.table]
+    return named(table=plan.settings, lines=catalogue.lines(STUDY, plan))
 
 
 def of_each_run(pattern, **wildcards):
-    runs = {"row" if "{row}" in pattern else "variant": STUDY.variants, "seed": STUDY.seeds}
-    return expand(pattern, **(runs | wildcards), allow_missing=True)
+    runs = {"row": STUDY.variants} if "{row}" in pattern else {"variant": STUDY.trainings}
+    return expand(pattern, **(runs | {"seed": STUDY.seeds} | wildcards), allow_missing=True)
 
 
 def last_split(wildcards):
@@ -45,6 +57,8 @@ def shown_settings(wildcards):
         features=[features_note(STUDY, name) for name in DATASETS],
         rows=[*STUDY.seeded_rows, *STUDY.controls, *STUDY.systems],
         seeds=STUDY.seeds,
+        sweeps=STUDY.sweeps,
+        names=_fingerprints.of_value({row: printed.model_dump() for row, printed in STUDY.names.items()}),
     )
 
 

@@ -1,6 +1,22 @@
 # The input and params functions of rules/train.smk.
+from vltint._workflow import digests
+from vltint.config.definitions import place_in_study
 
 
 def training_settings(wildcards):
     variant, max_events = STUDY.variants[wildcards.variant], dataset_of(wildcards).max_events
     return named(model=variant.model, loss=variant.loss, training=variant.training, max_events=max_events)
+
+
+def start_in_study(wildcards):
+    """The card of the model that a variant starts from, if this study makes it."""
+    start = STUDY.variants[wildcards.variant].start
+    place = start and place_in_study(start.folder(wildcards.seed), STUDY.name)
+    return ["/".join([RESULTS, "models", *place, "model.json"])] if place else []
+
+
+def start_settings(wildcards):
+    if not (start := STUDY.variants[wildcards.variant].start):
+        return []
+    card = None if start_in_study(wildcards) else digests.of_file(start.folder(wildcards.seed) / "model.json")
+    return named(**{"start.model": card, "start.train": start.train})

@@ -6,7 +6,6 @@ from vltint._workflow import launch, locations, rule_names
 from vltint._workflow.code import code_param
 from vltint._workflow.devices import gpus_wanted, resources_of, visible_gpus
 from vltint._workflow.params import contents, indexed, named
-from vltint.config.decoders import decoder_class_name
 from vltint.config.study import SWAPPED
 
 STUDY = launch.prepare(workflow, config)
@@ -47,8 +46,8 @@ def code_of(step, loaded=lambda wildcards: []):
     return lambda wildcards: code_param(step, *loaded(wildcards))
 
 
-def decoder_of(variant):
-    return [decoder_class_name(STUDY.variants[variant].model.decoder)]
+def model_classes(variant):
+    return list(STUDY.variants[variant].model.classes.values())
 
 
 def from_index(wildcards, *entries):

@@ -9,7 +9,7 @@ for name, dataset in DATASETS.items():
         name:
             for_dataset("predict", name)
         input:
-            unpack(lambda w: model_files(w.dataset, STUDY.variant_of(w.row), w.seed)),
+            unpack(lambda w: model_files(w.dataset, STUDY.model_of(w.row), w.seed)),
             splits=lambda w: per_split(f"{DATA}/usable/{{split}}.json", splits_read(w)),
             index=ancient(f"{DATA}/index.json"),
         output:
@@ -27,7 +27,7 @@ for name, dataset in DATASETS.items():
         params:
             settings=lambda w: named(decoding=STUDY.variants[STUDY.variant_of(w.row)].decoding),
             features=lambda w: features_read(w, STUDY.variant_of(w.row), splits_read(w)),
-            code=code_of("predict", lambda w: decoder_of(STUDY.variant_of(w.row))),
+            code=code_of("predict", lambda w: model_classes(STUDY.variant_of(w.row))),
             vltint=vltint_job,
         shell:
             "{params.vltint} predict dataset={wildcards.dataset} row={wildcards.row} seed={wildcards.seed} --log {log}"
@@ -153,7 +153,7 @@ rule inspect_attention:
         **resources_for("inspect_attention"),
     params:
         features=lambda w: from_index(w, ("fingerprints", dataset_of(w).validation)),
-        code=code_of("inspect_attention", lambda w: decoder_of(STUDY.lead)),
+        code=code_of("inspect_attention", lambda w: model_classes(STUDY.lead)),
         vltint=vltint_job,
     shell:
         "{params.vltint} inspect_attention dataset={wildcards.dataset} --log {log}"

@@ -27,6 +27,29 @@ rule extract:
         "{params.vltint} extract dataset={wildcards.dataset} shard={wildcards.shard} --code {params.code:q} --log {log}"
 
 
+checkpoint import_stream:
+    """Checks one of the user's streams, and stores it at its own rate as streams/<stream>/<id>.safetensors."""
+    input:
+        ids=f"{DATA}/ids.json",
+    output:
+        # Kept if the job fails: where the files are absent, it cannot be made again.
+        update(f"{DATA}/streams/{{stream}}.json"),
+    log:
+        f"{LOGS}/import_stream/{{dataset}}/{{stream}}.log",
+    wildcard_constraints:
+        dataset=one_of(DATASETS),
+        stream=one_of(stream for name in DATASETS for stream in STUDY.streams_of(name)),
+    threads: threads_for("import_stream")
+    resources:
+        **resources_for("import_stream"),
+    params:
+        settings=stream_settings,
+        code=code_of("import_stream"),
+        vltint=vltint_job,
+    shell:
+        "{params.vltint} import_stream dataset={wildcards.dataset} stream={wildcards.stream} --log {log}"
+
+
 for name, dataset in DATASETS.items():
 
     checkpoint index_features:
@@ -34,9 +57,10 @@ for name, dataset in DATASETS.items():
         name:
             for_dataset("index_features", name)
         input:
-            listing=if_videos_are_read(f"{DATA}/videos.json"),
+            listing=if_extracted(name, f"{DATA}/videos.json"),
             annotations=per_split(f"{DATA}/annotations/{{split}}.json", dataset.splits),
-            shards=if_videos_are_read([f"{DATA}/shards/{shard}.json" for shard in range(dataset.shards)]),
+            shards=if_extracted(name, [f"{DATA}/shards/{shard}.json" for shard in range(dataset.shards)]),
+            streams=[f"{DATA}/streams/{stream}.json" for stream in STUDY.streams_of(name)],
         output:
             index=f"{DATA}/index.json",
             coverage=f"{DATA}/coverage.json",
@@ -74,17 +98,42 @@ checkpoint embed_text:
     params:
         settings=text_settings,
         labels=lambda w: from_index(w, ("imported_labels",)),
+        frames=embedded_frames,
         code=code_of("embed_text", lambda w: [extractors_class_name(STUDY.extractors)]),
         vltint=vltint_job,
     shell:
         "{params.vltint} embed_text dataset={wildcards.dataset} --log {log}"
 
 
+checkpoint embed_stream:
+    """Builds the vocabulary of one of the user's streams of words, and its vectors."""
+    input:
+        videos=f"{DATA}/usable/train.json",
+        index=ancient(f"{DATA}/index.json"),
+    output:
+        f"{DATA}/streams/{{stream}}.words.safetensors",
+    log:
+        f"{LOGS}/embed_stream/{{dataset}}/{{stream}}.log",
+    wildcard_constraints:
+        dataset=one_of(DATASETS),
+        stream=one_of(stream for name in DATASETS for stream in STUDY.streams_of(name)),
+    threads: threads_for("embed_stream")
+    resources:
+        **resources_for("embed_stream"),
+    params:
+        settings=lambda w: named(**text_identity(STUDY.extractors)),
+        words=lambda w: from_index(w, ("fingerprints", "train", w.stream)),
+        code=code_of("embed_stream", lambda w: [extractors_class_name(STUDY.extractors)]),
+        vltint=vltint_job,
+    shell:
+        "{params.vltint} embed_stream dataset={wildcards.dataset} stream={wildcards.stream} --log {log}"
+
+
 rule pick_frames:
     """Keeps a picture of each event of the videos that the report shows."""
     input:
         videos=lambda w: per_split(f"{DATA}/usable/{{split}}.json", dataset_of(w).validation),
-        listing=if_videos_are_read(ancient(f"{DATA}/videos.json")),
+        listing=lambda w: ancient(if_extracted(w.dataset, [f"{DATA}/videos.json"])),
         index=ancient(f"{DATA}/index.json"),
     output:
         f"{DATA}/frames.json",

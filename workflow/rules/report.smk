@@ -3,33 +3,53 @@ include: "../helpers/report.smk"
 
 
 rule score_table:
-    """Writes the main table or an ablation's, for one split and protocol."""
+    """Writes a table that is declared under `tables`: a built-in one, or the user's."""
     input:
         scores=scores_in_table,
-        coverage=f"{DATA}/coverage.json",
+        coverage=lambda w: expand(f"{DATA}/coverage.json", dataset={name for name, _ in PLANS[w.table].splits}),
     output:
-        table_files(
-            "{table}.{dataset}.{split}.{protocol}", "{dataset}, {split}", table="{table}", protocol="{protocol}"
-        ),
+        table_files("{table}", "scores", table="{table}"),
     log:
-        f"{LOGS}/score_table/{{table}}/{{dataset}}/{{split}}/{{protocol}}.log",
+        f"{LOGS}/score_table/{{table}}.log",
     wildcard_constraints:
-        table=one_of(catalogue.TITLES),
-        dataset=one_of(DATASETS),
-        split=one_of({scored.split for scored in SCORED}),
-        protocol=one_of(PROTOCOLS),
+        table=one_of(PLANS),
     localrule: True
     threads: threads_for("score_table")
     resources:
         **resources_for("score_table"),
     params:
+        declared=declaration,
         shown=shown_settings,
         decoding=decoding_notes,
         code=code_of("score_table"),
         vltint=vltint_job,
     shell:
-        "{params.vltint} score_table table={wildcards.table} dataset={wildcards.dataset} split={wildcards.split} "
-        "protocol={wildcards.protocol} --log {log}"
+        "{params.vltint} score_table table={wildcards.table} --log {log}"
+
+
+rule sweep_table:
+    """Writes and draws the validation scores of a sweep's trials."""
+    input:
+        scores=scores_in_sweep,
+        coverage=f"{DATA}/coverage.json",
+    output:
+        table_files("sweep.{sweep}.{dataset}", "{dataset}", ("tex", "md", "csv", "png", "pdf"), table="sweep {sweep}"),
+    log:
+        f"{LOGS}/sweep_table/{{sweep}}/{{dataset}}.log",
+    wildcard_constraints:
+        sweep=one_of(STUDY.sweeps),
+        dataset=one_of(DATASETS),
+    localrule: True
+    threads: threads_for("sweep_table")
+    resources:
+        **resources_for("sweep_table"),
+    params:
+        shown=shown_settings,
+        decoding=decoding_notes,
+        code=code_of("sweep_table"),
+        vltint=vltint_job,
+    shell:
+        "{params.vltint} sweep_table sweep={wildcards.sweep} dataset={wildcards.dataset} --log {log}"
 
 
 rule cost_table:
@@ -94,6 +114,7 @@ rule gather_tables:
         **resources_for("gather_tables"),
     params:
         shown=shown_settings,
+        order=lambda w: named(tables=TABLES),
         code=code_of("gather_tables"),
         vltint=vltint_job,
     shell:
@@ -147,11 +168,12 @@ rule summary:
 rule html_report:
     """Writes the tables, the curves and examples as one page."""
     input:
-        tables=[f"{table}.csv" for table in TABLES],
+        tables=[f"{table}.{suffix}" for table in TABLES for suffix in ("csv", "md")],
+        scores=SCORES,  # which change with another system's predictions
         curves=expand(rules.curves.output.picture, dataset=DATASETS),
         frames=expand(rules.pick_frames.output, dataset=DATASETS),
         attention=expand(rules.inspect_attention.output, dataset=DATASETS),
-        captions=[f"data/{STUDY.name}/{name}/usable/{d.validation}.json" for name, d in DATASETS.items()],
+        captions=[f"data/{STUDY.name}/{name}/usable/{split}.json" for name, d in DATASETS.items() for split in d.evaluated],
         predictions=[str(PATHS.predictions(*s)) for s in SCORED if s.seed == STUDY.seeds[0]],
     output:
         report(f"{RESULTS}/report.html", category="Overview", labels={"page": "tables, curves and examples"}),
@@ -173,6 +195,7 @@ rule track:
     """Brings MLflow level with the result files."""
     input:
         scores=SCORES,
+        coverage=expand(f"{DATA}/coverage.json", dataset=DATASETS),
         trainings=of_each_run(f"{MODEL}/{{file}}", dataset=DATASETS, file=["run.json", "history.csv"]),
     output:
         str(PATHS.mirror_state),

@@ -15,7 +15,13 @@ from vltint._workflow.records import record_path
 from vltint._workflow.rule_names import step_of
 from vltint.config.study import Study
 
-_REBUILT = {"score_table", "cost_table", "diagnosis_table", "curves"}  # in seconds, and by other jobs than before
+_REBUILT = {
+    "score_table",
+    "sweep_table",
+    "cost_table",
+    "diagnosis_table",
+    "curves",
+}  # in seconds, and by other jobs than before
 
 
 class AdoptingReceipts(BesideOutputs):

@@ -43,6 +43,8 @@ class OldJobs:
 
     def valid_receipt(self, rule: str, wildcards: Mapping[str, str]) -> dict[str, Any] | None:
         """The job's receipt, if its settings, inputs and outputs are still what that says."""
+        if not hasattr(self, f"_{rule}") and rule != "score_system":
+            return None
         rule = "score" if rule == "score_system" else rule
         path = self._receipt_path(rule, wildcards)
         if not path.exists():

@@ -6,7 +6,7 @@ from vltint.reporting.curves import draw_curves
 
 def run(task: Task, dataset: str) -> None:
     paths = ResultPaths(task.study.name)
-    for variant in task.study.variants:
+    for variant in task.study.trainings:
         for seed in task.study.seeds:
             history = paths.model(dataset, variant, seed) / HISTORY
             write_bytes(paths.curves / dataset / f"{variant}.seed{seed}.csv", history.read_bytes())

@@ -1,3 +1,4 @@
+from vltint._errors import InputError
 from vltint._files import read_record
 from vltint._layout import DataPaths
 from vltint._workflow.job import Task
@@ -5,17 +6,30 @@ from vltint._workflow.locations import scene_word_captions
 from vltint.config.data import TRAIN
 from vltint.data.annotations import read_annotations, require_events
 from vltint.data.splits import read_split
+from vltint.features.base import Extractors
 from vltint.features.presets import build_extractors
 from vltint.features.text import build_text
 
 
 def run(task: Task, dataset: str) -> None:
     paths, extractors = DataPaths(task.study.name, dataset), build_extractors(task.study.extractors)
-    imported = task.study.datasets[dataset].features or not task.study.parts
-    labels = read_record(paths.index, "data")["imported_labels"] if imported else extractors.labels()
+    imported = task.study.datasets[dataset].is_imported or not task.study.parts
+    index = read_record(paths.index, "data")
+    labels = index["imported_labels"] if imported else extractors.labels()
+    if imported and "words" in index["widths"]:
+        _require_same_space(dataset, index["widths"]["words"], extractors)
     scene_videos = None
     for source in scene_word_captions(task.study, dataset):
         annotations = read_annotations(source.path, TRAIN)
         require_events(source.path, annotations)
         scene_videos = list(annotations.videos.values())
     build_text(paths, read_split(paths.usable(TRAIN))[0], extractors, labels, scene_videos)
+
+
+def _require_same_space(dataset: str, width: int, extractors: Extractors) -> None:
+    own = extractors._scene_vectors(["a"], extractors.embed_text(["a"])).shape[1] if extractors.embeds_frames else None
+    if own != width:
+        raise InputError(
+            f"datasets.{dataset}.streams.words holds frame embeddings {width} wide. Set extractors.words to the "
+            "vision-language model that made them, or give a list of words for each row."
+        )

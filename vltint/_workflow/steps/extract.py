@@ -118,6 +118,8 @@ class _Worker:
             "fingerprints": {part: features.fingerprint(part) for part in parts},
             "widths": {part: features.arrays[part].shape[1] for part in parts if part in features.arrays},
         }
+        if self.importer:
+            summary["rows"] = features.snippets
         if self.importer and "words" in parts:
             summary["labels"] = sorted({word for words in features.labels["words"] for word in words})
         return summary

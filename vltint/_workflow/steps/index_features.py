@@ -11,9 +11,11 @@ from vltint._files import read_record, write_record
 from vltint._layout import DataPaths
 from vltint._workflow.job import Task
 from vltint.config.data import TRAIN
+from vltint.config.study import Study
 from vltint.data.events import Video
 from vltint.data.folders import require_coverage
 from vltint.data.splits import References, read_split, write_split
+from vltint.features.shapes import Shape, doubt_of_axes, require_one_width
 
 logger = logging.getLogger(__name__)
 
@@ -23,14 +25,13 @@ _DIFFERENT_SECONDS, _DIFFERENT_SHARE = 2.0, 0.05
 
 def run(task: Task, dataset: str) -> None:
     settings, paths = task.study.datasets[dataset], DataPaths(task.study.name, dataset)
-    extracted: dict[str, Any] = {}
-    reasons = read_record(paths.listing, "data")["lacking"] if task.study.parts else {}
-    extractor = {"name": "none", "snippets": task.study.extractors.snippets}
-    for number in range(settings.shards if task.study.parts else 0):
-        shard = read_record(paths.shard(number), "data")
-        extractor = shard["extractor"]
-        extracted |= shard["videos"]
-        reasons |= shard["unusable"]
+    extractor, extracted, reasons = _extracted(task.study, dataset)
+    kinds = {}
+    for stream in sorted(task.study.streams_of(dataset), key=lambda name: name != "environment"):
+        listing = read_record(paths.stream_listing(stream), "data")
+        reasons, kinds[stream] = listing["lacking"] | reasons, listing["kind"]
+        _add_stream(extracted, stream, listing["videos"])
+    extracted = {name: video for name, video in extracted.items() if name not in reasons}
 
     coverage, usable_ids = {}, {}
     for split in settings.splits:
@@ -59,7 +60,7 @@ def run(task: Task, dataset: str) -> None:
     fingerprints = {
         split: {
             part: _fingerprints.of_value([extracted[n]["fingerprints"][part] for n in names])
-            for part in task.study.parts
+            for part in sorted({*task.study.parts, *kinds})
         }
         for split, names in usable_ids.items()
     }
@@ -72,7 +73,36 @@ def run(task: Task, dataset: str) -> None:
         ),
     }
     write_record(paths.coverage, "data", {"splits": coverage})
-    write_record(paths.index, "data", index)
+    write_record(paths.index, "data", index | ({"kinds": kinds} if kinds else {}))
+
+
+def _extracted(study: Study, dataset: str) -> tuple[dict[str, Any], dict[str, Any], dict[str, str]]:
+    """What made the feature files, each video's summary, and why the other videos have none."""
+    settings, paths = study.datasets[dataset], DataPaths(study.name, dataset)
+    if not study.parts:
+        return {"name": "none", "snippets": study.extractors.snippets}, {}, {}
+    if settings.is_streams_alone:
+        return {"name": "imported as streams"}, {}, {}
+    extracted, reasons = dict[str, Any](), read_record(paths.listing, "data")["lacking"]
+    for number in range(settings.shards):
+        shard = read_record(paths.shard(number), "data")
+        extracted |= shard["videos"]
+        reasons |= shard["unusable"]
+    if settings.features:
+        _check_imported_shapes(study, dataset, extracted)
+    return shard["extractor"], extracted, reasons
+
+
+def _add_stream(extracted: dict[str, Any], stream: str, tracks: dict[str, Any]) -> None:
+    for name, track in tracks.items():
+        if stream == "environment":
+            extracted[name] = {"duration": track["duration"], "fingerprints": {}, "widths": {}}
+        if video := extracted.get(name):
+            # The environment counts too, since it gives the snippets that the stream is aligned with.
+            content = [track["fingerprint"], video["fingerprints"].get("environment")]
+            video["fingerprints"][stream] = _fingerprints.of_value(content)
+            video["widths"] |= {stream: track["width"]} if track["width"] else {}
+            video["labels"] = [*video.get("labels", ()), *track.get("labels", ())]
 
 
 def _different_durations(videos: list[Video], extracted: dict[str, Any]) -> dict[str, dict[str, float]]:
@@ -101,12 +131,24 @@ def _warn(paths: DataPaths, split: str, coverage: dict[str, Any]) -> None:
         )
 
 
+def _check_imported_shapes(study: Study, dataset: str, extracted: dict[str, Any]) -> None:
+    imported, listing = study.datasets[dataset].features, DataPaths(study.name, dataset).listing
+    assert imported is not None
+    files = {name: next(iter(each["files"].values())) for name, each in read_record(listing, "data")["videos"].items()}
+    shapes = [
+        Shape(f"{imported.environment}/{files[name]}", video["rows"], video["widths"]["environment"], video["duration"])
+        for name, video in extracted.items()
+        if "rows" in video
+    ]
+    if shapes and imported.kind == "generic":
+        require_one_width(shapes)
+        if not imported.width and (doubt := doubt_of_axes(shapes)):
+            logger.warning("%s If it is right as it is, set datasets.%s.features.width.", doubt, dataset)
+
+
 def _common_widths(extracted: dict[str, Any]) -> dict[str, int]:
     usual = dict(Counter(tuple(video["widths"].items()) for video in extracted.values()).most_common(1)[0][0])
     for name, video in extracted.items():
         if video["widths"] != usual:
-            found, expected = video["widths"]["environment"], usual["environment"]
-            raise InputError(
-                f"The features of {name} have shape (rows, {found}); expected (rows, {expected}) like the rest."
-            )
+            raise InputError(f"The features of {name} have the widths {video['widths']}; the rest have {usual}.")
     return usual

@@ -9,7 +9,8 @@ from vltint._layout import DataPaths
 from vltint._workflow import digests
 from vltint._workflow.job import Task
 from vltint._workflow.locations import media_folders
-from vltint.data.folders import expected_path, list_files, match_files, require_coverage, require_folder
+from vltint.config.streams import SUFFIXES
+from vltint.data.folders import expected_path, list_files, match_files, near_miss, require_coverage, require_folder
 
 
 def run(task: Task, dataset: str) -> None:
@@ -47,5 +48,8 @@ def run(task: Task, dataset: str) -> None:
                 }
         in_split = {name: lacking[name] for name in durations if name in lacking}
         expected = " and ".join(expected_path(*place) for place in folders.values())
+        if in_split and settings.features and settings.features.kind == "generic":
+            folder = folders["environment"][0]
+            expected += near_miss(next(iter(in_split)), folder, list_files(folder, SUFFIXES))
         require_coverage(split, len(durations), in_split, settings.min_coverage, expected)
     write_record(paths.listing, "data", {"videos": videos, "lacking": lacking})

@@ -10,12 +10,13 @@ from PIL import Image
 from vltint._files import read_record, write_record
 from vltint._layout import DataPaths
 from vltint._workflow.job import Task
-from vltint._workflow.locations import media_folders
+from vltint._workflow.locations import media_folders, stream_folders
 from vltint.data.events import Video, middle_snippet
 from vltint.data.splits import read_split
 from vltint.data.video import VideoFile, fitted_size, picture
 from vltint.features.presets import build_extractors
-from vltint.features.store import feature_path, read_features
+from vltint.features.store import Features
+from vltint.features.streams.alignment import stored_features
 
 logger = logging.getLogger(__name__)
 
@@ -28,10 +29,16 @@ def run(task: Task, dataset: str) -> None:
     if not task.study.parts:
         write_record(paths.frames, "data", {"videos": [{"id": v.id, "moments": []} for v in videos[:_VIDEOS]]})
         return
-    candidates = [_candidate(paths, video) for video in videos[:_CANDIDATES]]
+    streams = stream_folders(task.study, dataset, ["agents"])
+    candidates = [
+        _candidate(video, stored_features(paths.features, video.id, streams)) for video in videos[:_CANDIDATES]
+    ]
     shown = sorted(candidates, key=lambda candidate: -candidate["crowded"])[:_VIDEOS]
+    if settings.is_imported:
+        write_record(paths.frames, "data", {"videos": shown})
+        return
     listed, extractors = read_record(paths.listing, "data")["videos"], build_extractors(task.study.extractors)
-    for video in [] if settings.features else shown:
+    for video in shown:
         path = media_folders(paths, settings)["video"][0] / listed[video["id"]]["files"]["video"]
         if not path.is_file():
             logger.warning("%s is not on this machine, so the report shows no pictures of it.", path)
@@ -45,9 +52,8 @@ def run(task: Task, dataset: str) -> None:
     write_record(paths.frames, "data", {"videos": shown})
 
 
-def _candidate(paths: DataPaths, video: Video) -> dict:
+def _candidate(video: Video, features: Features) -> dict:
     """Frames with several people are preferred, since there HAM has a choice to make."""
-    features, _ = read_features(feature_path(paths.features, video.id))
     events = video.events[:_EVENTS]
     snippets = [middle_snippet(event, features.duration, features.snippets) for event in events]
     counts = features.arrays.get("agent_counts")

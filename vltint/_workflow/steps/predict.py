@@ -5,13 +5,14 @@ import numpy as np
 from vltint._files import write_json, write_record
 from vltint._layout import DataPaths, ResultPaths
 from vltint._workflow.job import Task
+from vltint._workflow.locations import stream_folders
 from vltint.config.data import TRAIN
 from vltint.config.decoding import DecodingSettings
 from vltint.config.study import SWAPPED
 from vltint.data.events import predictions_record
 from vltint.data.splits import read_split
 from vltint.features.loading import VideoSet
-from vltint.models.saved import default_device, load_model
+from vltint.models.saved import default_device, read_model
 from vltint.search import caption_videos
 
 
@@ -19,13 +20,15 @@ def run(task: Task, dataset: str, row: str, seed: int) -> None:
     study = task.study
     data, results = DataPaths(study.name, dataset), ResultPaths(study.name)
     variant = study.variant_of(row)
-    saved = load_model(results.model(dataset, variant, seed), default_device())
+    saved = read_model(results.model(dataset, study.model_of(row), seed), default_device())
     decoding: DecodingSettings = study.variants[variant].decoding
+    settings = saved.model.settings
+    streams = stream_folders(study, dataset, settings.parts)
     started, captioned = time.perf_counter(), 0
     for split in study.datasets[dataset].evaluated:
         videos, _ = read_split(data.usable(split))
         donors = _donors([video.id for video in videos], data, seed) if row == SWAPPED else {}
-        video_set = VideoSet(videos, data.features, saved.features, saved.model.settings, saved.lexicon, donors)
+        video_set = VideoSet(videos, data.features, saved.features, settings, saved.lexicon, donors, streams)
         paragraphs = caption_videos(saved.model, video_set, **decoding.model_dump())
         write_json(results.predictions(dataset, row, seed, split), predictions_record(paragraphs))
         captioned += len(videos)

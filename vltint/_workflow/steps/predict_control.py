@@ -1,20 +1,25 @@
+from functools import partial
+
 from vltint._errors import InputError
 from vltint._files import write_json
 from vltint._layout import DataPaths, ResultPaths
 from vltint._workflow.job import Task
+from vltint._workflow.locations import stream_folders
 from vltint.config.data import TRAIN
 from vltint.config.study import RETRIEVAL
 from vltint.data.events import Event, predictions_record
 from vltint.data.splits import read_split
 from vltint.data.vocabulary import tokenize
 from vltint.features.retrieval import nearest_sentences
+from vltint.features.streams.alignment import stored_features
 
 
 def run(task: Task, dataset: str, control: str, split: str) -> None:
     data = DataPaths(task.study.name, dataset)
     videos, references = read_split(data.usable(split))
     if control == RETRIEVAL:
-        sentences = nearest_sentences(videos, read_split(data.usable(TRAIN))[0], data.features)
+        features_of = partial(stored_features, data.features, streams=stream_folders(task.study, dataset, []))
+        sentences = nearest_sentences(videos, read_split(data.usable(TRAIN))[0], features_of)
     else:
         twice = [video for video in videos if len(references.paragraphs.get(video.id, ())) > 1]
         sentences = {v.id: [e.sentence for e in v.events] for v in twice if any(e.sentence for e in v.events)}

@@ -1,18 +1,21 @@
 """Brings MLflow level with the result files, making any run that it lacks."""
 
 import csv
+import json
+from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from vltint import _fingerprints
-from vltint._files import read_record, write_record
+from vltint._files import FORMATS, read_record, write_record
 from vltint._layout import HISTORY, RUN, ResultPaths
 from vltint._workflow.job import Task
 from vltint.config.study import SWAPPED, Study
 from vltint.metrics.scores import METRICS
 from vltint.reporting.results import Scored, read_scores, scored_files
-from vltint.reporting.tracking import Mirror, Run, training_run
+from vltint.reporting.scores import best_trial, facts_of, remarks_on
+from vltint.reporting.tracking import DESCRIPTION, Mirror, Run, metric_name, statistics_folder, training_run
 
 
 def run(task: Task, attempt: str) -> None:
@@ -36,28 +39,41 @@ def _synchronise(mirror: Mirror, study: Study, dataset: str) -> None:
             key = _fingerprints.of_value([read_scores(study, scored)["key"] for scored in files])
             _publish(mirror.run(slot, key, row, {"system": row}, {}), study, files, {})
         else:
-            slot, folder = f"{row}/seed{seed}", ResultPaths(study.name).model(dataset, row, seed)
-            training = training_run(mirror, read_record(folder / RUN, "results"))
+            slot, folder = f"{row}/seed{seed}", ResultPaths(study.name).model(dataset, study.model_of(row), seed)
+            decoding = study.variants[row].decoding
+            training = training_run(mirror, read_record(folder / RUN, "results"), row, decoding)
             rows = csv.DictReader((folder / HISTORY).read_text().splitlines())
             training.log_history([{name: float(value) for name, value in epoch.items()} for epoch in rows])
-            _publish(training, study, files, {"decoding": study.variants[row].decoding.model_dump()})
+            tags: dict[str, Any] = {"decoding": decoding.model_dump()}
+            if (sweep := study.sweep_of(row)) != row:
+                tags |= {"sweep": sweep, "best_of_sweep": str(best_trial(study, dataset, sweep) == row).lower()}
+            _publish(training, study, files, tags)
         slots.add(slot)
     mirror.mark_tabulated(slots)
 
 
 def _publish(mirrored: Run, study: Study, files: dict[Scored, Path], tags: dict[str, Any]) -> None:
     scores: dict[str, float] = {}
-    keys = []
-    for scored in files:
+    keys, described, artifacts = [], dict[str, Any](), dict[Path, str | None]()
+    for scored, path in files.items():
+        dataset, row, _, split = scored
         record = read_scores(study, scored)
         keys.append(record["key"])
         for protocol, figures in record["protocols"].items():
-            prefix = f"{scored.split}/{protocol}"
-            tags[f"signature/{prefix}"] = figures["signature"]
-            tags[f"coverage/{scored.split}"] = f"{figures['predicted']}/{figures['videos']}"
-            prefix = f"{SWAPPED}/{prefix}" if scored.row == SWAPPED else prefix
-            scores |= {f"{prefix}/{metric}": figures[metric] for metric in METRICS if figures[metric] is not None}
+            tags[f"signature/{split}/{protocol}"] = figures["signature"]
+            tags[f"coverage/{split}"] = f"{figures['predicted']}/{figures['videos']}"
+            scores |= {metric_name(row, split, protocol, m): figures[m] for m in METRICS if figures[m] is not None}
+        names = [row, *([tags["sweep"]] if tags.get("best_of_sweep") == "true" and row != SWAPPED else [])]
+        of_split = described.setdefault(split, {"facts": asdict(facts_of(study, dataset, split, record)), "rows": {}})
+        of_split["rows"] |= {name: asdict(remarks_on(study, dataset, name, record)) for name in names}
+        artifacts[ResultPaths(study.name).statistics(*scored)] = statistics_folder(row)
+        artifacts |= {path: None} if row != SWAPPED and path.exists() else {}
+    order = [*study.variants, *study.controls, *study.systems].index(study.variant_of(row))
+    is_lead = study.sweep_of(study.variant_of(row)) == study.lead_row
+    tags[DESCRIPTION] = json.dumps(
+        {"format": FORMATS["tags"], "order": order, "is_lead": is_lead, "splits": [*described]}
+    )
+    tags |= {f"{DESCRIPTION}/{split}": json.dumps(each) for split, each in described.items()}
     version = _fingerprints.of_value([keys, scores, tags])
     if mirrored.published != version:
-        predictions = [path for scored, path in files.items() if scored.row != SWAPPED and path.exists()]
-        mirrored.publish(version, scores, tags, predictions)
+        mirrored.publish(version, scores, tags, artifacts)

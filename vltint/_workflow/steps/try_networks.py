@@ -10,7 +10,7 @@ from vltint.features.snippets import joined
 
 def run(task: Task, steps: str) -> None:
     study, extractors = task.study, build_extractors(task.study.extractors)
-    reads_videos = study.parts and not all(dataset.features for dataset in study.datasets.values())
+    reads_videos = study.parts and not all(dataset.is_imported for dataset in study.datasets.values())
     if "extract" in steps.split(",") and reads_videos:
         frames = [av.VideoFrame.from_ndarray(np.full((64, 64, 3), 128, np.uint8))] * extractors.frames_per_snippet
         seen = extractors.look_at_many([extractors.prepare(frames, study.parts)], study.parts)

@@ -1,0 +1,97 @@
+"""Reads one stream of every annotated video from the user's files, checks it and stores it."""
+
+import logging
+import statistics
+from typing import Any
+
+from vltint._errors import InputError, a_few
+from vltint._files import read_record, write_record
+from vltint._layout import DataPaths
+from vltint._progress import bar
+from vltint._workflow.job import Task
+from vltint._workflow.locations import stream_files
+from vltint.config.base import PARTS
+from vltint.config.streams import StreamSettings
+from vltint.data.folders import require_coverage
+from vltint.features.shapes import Shape, doubt_of_axes, require_one_width
+from vltint.features.store import feature_path
+from vltint.features.streams.finding import places
+from vltint.features.streams.reading import as_track
+from vltint.features.streams.track import Track, write_track
+
+logger = logging.getLogger(__name__)
+
+_RATE_TOLERANCE = 1.5  # as a factor, of the median video's length
+
+
+def run(task: Task, dataset: str, stream: str) -> None:
+    for source in stream_files(task.study, dataset, stream):
+        if not source.is_present:
+            raise InputError(f"{source.path.absolute()} is not on this machine. Correct {source.setting}.")
+    try:
+        _import(task, dataset, stream)
+    except InputError as error:
+        raise InputError(f"datasets.{dataset}.streams.{stream}: {error}") from error
+
+
+def _import(task: Task, dataset: str, stream: str) -> None:
+    data, paths = task.study.datasets[dataset], DataPaths(task.study.name, dataset)
+    settings, by_split = data.streams[stream], read_record(paths.ids, "data")["durations"]
+    kind, durations = settings.kind_as(stream), {name: d for split in by_split.values() for name, d in split.items()}
+    videos, shapes = {}, []
+    with places(settings, durations) as (found, expected):
+        absence = "no key" if settings.holds_many else "no file"
+        for split, names in by_split.items():
+            absent = {name: absence for name in names if name not in found}
+            require_coverage(split, len(names), absent, data.min_coverage, expected)
+        for name, place in bar(found.items(), f"import {dataset}/{stream}", "video"):
+            track = as_track(place.load(), place.where, stream, kind, settings.width, settings.rate)
+            if track.width:
+                shapes.append(Shape(place.where, track.rows, track.width, durations[name]))
+            if stream == "environment":
+                track = _with_times(track, name, durations[name])
+            videos[name] = _store(paths, stream, name, track)
+    if shapes:
+        if len(shapes) < len(found):
+            raise InputError(f"{shapes[0].where} holds numbers, and other videos have words. Give one kind.")
+        _check_shapes(shapes, settings)
+
+    lacking = {name: f"{absence} for {stream}" for name in durations if name not in found}
+    if lacking and kind == "words" and stream not in PARTS:  # many videos have no speech
+        logger.warning(
+            "%s: %d videos have %s for %s, and count as having no words: %s.",
+            *(dataset, len(lacking), absence, stream, a_few(list(lacking))),
+        )
+        videos |= {name: _store(paths, stream, name, Track(words=[])) for name in lacking}
+        lacking = {}
+    write_record(paths.stream_listing(stream), "data", {"kind": kind, "videos": videos, "lacking": lacking})
+
+
+def _with_times(environment: Track, video: str, duration: float | None) -> Track:
+    if environment.end is None and duration is None:
+        raise InputError(
+            f"the video {video} has no 'duration' in its annotations, so its rows have no times. "
+            "Add it, in a table as a column, or set 'rate' to the rows a second."
+        )
+    return environment.lasting(duration or 0)
+
+
+def _store(paths: DataPaths, stream: str, video: str, track: Track) -> dict[str, Any]:
+    write_track(feature_path(paths.stream(stream), video), track)
+    summary: dict[str, Any] = {"fingerprint": track.fingerprint, "width": track.width, "duration": track.end}
+    if track.words is not None and stream in PARTS:  # scene words join the captions' vocabulary
+        summary["labels"] = sorted({word for words in track.words for word in words})
+    return summary
+
+
+def _check_shapes(shapes: list[Shape], settings: StreamSettings) -> None:
+    require_one_width(shapes)
+    if settings.rate:
+        rates = [shape.rows / shape.duration for shape in shapes if shape.duration]
+        if rates and not 1 / _RATE_TOLERANCE < statistics.median(rates) / settings.rate < _RATE_TOLERANCE:
+            raise InputError(
+                f"'rate' is {settings.rate:g} rows a second, but by the annotated durations files such as "
+                f"{shapes[0].where} have {statistics.median(rates):.3g}. Correct it, or transpose the arrays."
+            )
+    if not settings.width and (doubt := doubt_of_axes(shapes)):
+        raise InputError(f"{doubt} If it is right as it is, set 'width: {shapes[0].width}'.")

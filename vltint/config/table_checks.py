@@ -1,0 +1,33 @@
+"""Rows and splits that params.yaml names in its tables, and that the study lacks."""
+
+from collections.abc import Collection, Iterable
+from typing import Any
+
+from vltint._errors import InputError, suggest
+from vltint.config.study import Study
+from vltint.config.tables import spellings
+
+
+def check_tables(study: Study, params: dict[str, Any], built_in: dict[str, Any], file: str) -> None:
+    def require(names: Iterable[str | None], known: Collection[str], setting: str, what: str) -> None:
+        for name in names:
+            if name is not None and name not in known:
+                raise InputError(f"{file}: {setting}: the study has no {what} '{name}'. {suggest(name, known)}")
+
+    rows = {*study.seeded_rows, *study.sweeps, *study.controls, *study.systems}
+    possible = rows | set(built_in["names"])
+    splits = {
+        spelling
+        for name, dataset in study.datasets.items()
+        for split in dataset.evaluated
+        for spelling in spellings(name, split)
+    }
+    require(study.names, possible, "names", "row")
+    for name, table in study.tables.items():
+        if name in (params.get("tables") or {}):
+            if name in ("all", "cost", "diagnosis", "sweep") or "." in name:
+                raise InputError(f"{file}: tables: the name '{name}' is taken, or has a full stop. Choose another.")
+            require(table.row_names, possible if table.optional else rows, f"tables.{name}.rows", "row")
+            require(table.controls, possible, f"tables.{name}.controls", "row")
+            require([table.against], rows, f"tables.{name}.against", "row")
+            require(table.splits, splits, f"tables.{name}.splits", "scored split")

@@ -1,0 +1,46 @@
+"""A variant: all that decides one row's models and captions."""
+
+from pathlib import Path
+from typing import Any
+
+from pydantic import model_validator
+
+from vltint.config.base import GrownSettings, Settings
+from vltint.config.decoding import DecodingSettings
+from vltint.config.model import ModelSettings
+from vltint.config.training import LossSettings, TrainingSettings
+
+SECTIONS = ("model", "loss", "training", "decoding")
+
+
+class Start(Settings):
+    model: str  # a saved model's folder, which may hold {seed}
+    train: bool = True
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_folder_alone(cls, given: Any) -> Any:
+        return {"model": given} if isinstance(given, str) else given
+
+    def folder(self, seed: int) -> Path:
+        return Path(self.model.replace("{seed}", str(seed))).expanduser()
+
+
+class Variant(GrownSettings):
+    gained = ("start",)
+
+    model: ModelSettings = ModelSettings()
+    loss: LossSettings = LossSettings()
+    training: TrainingSettings = TrainingSettings()
+    decoding: DecodingSettings = DecodingSettings()
+    start: Start | None = None
+
+    @property
+    def is_trained(self) -> bool:
+        return self.start is None or self.start.train
+
+    @property
+    def classes(self) -> dict[str, str]:
+        """What training imports, as `module:Class` by setting."""
+        terms = self.loss.weighted_terms if self.is_trained else {}
+        return self.model.classes | {f"loss.terms.{name}": term.term for name, term in terms.items()}

@@ -1,0 +1,43 @@
+"""What only the arrays of many videos together can show: that one is of another width, or all are transposed."""
+
+import statistics
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from vltint._errors import InputError
+
+TRANSPOSED = "Is it transposed? Time is the first axis."
+_MOST_ROWS_A_SECOND = 60
+_NARROWEST_USUAL_WIDTH = 256
+
+
+class Shape(NamedTuple):
+    where: str
+    rows: int
+    width: int
+    duration: float | None
+
+
+def require_one_width(shapes: Sequence[Shape]) -> None:
+    usual = Counter(shape.width for shape in shapes).most_common(1)[0][0]
+    for odd in (shape for shape in shapes if shape.width != usual):
+        is_transposed = odd.rows == usual or (len({shape.rows for shape in shapes}) == 1 and odd.rows > odd.width)
+        raise InputError(
+            f"{odd.where} has {odd.rows} rows of width {odd.width}; expected width {usual} like the rest. "
+            + (TRANSPOSED if is_transposed else "Extract all with one network.")
+        )
+
+
+def doubt_of_axes(shapes: Sequence[Shape]) -> str | None:
+    """Why arrays of one width look transposed, if they do."""
+    first, rates = shapes[0], [shape.rows / shape.duration for shape in shapes if shape.duration]
+    if len({shape.rows for shape in shapes}) > 1 or first.rows <= first.width:
+        return None
+    if rates and statistics.median(rates) > _MOST_ROWS_A_SECOND:
+        sign = f"which is {statistics.median(rates):.0f} rows a second"
+    elif first.rows >= _NARROWEST_USUAL_WIDTH:
+        sign = "as has every video, whatever its length"
+    else:
+        return None
+    return f"{first.where} has {first.rows} rows of width {first.width}, {sign}. {TRANSPOSED}"

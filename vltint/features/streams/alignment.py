@@ -1,0 +1,63 @@
+"""Streams at their own rates, brought to a video's snippets."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from vltint.features.store import Features, counts_name, feature_path, read_features
+from vltint.features.streams.track import Track, read_track
+
+
+def stored_features(
+    folder: Path, video: str, streams: Mapping[str, Path], extractor: dict[str, Any] | None = None
+) -> Features:
+    """A video's feature file in `folder`, with the stream in each of the folders `streams`."""
+    tracks = {name: read_track(feature_path(place, video)) for name, place in streams.items()}
+    return aligned(
+        None if "environment" in tracks else read_features(feature_path(folder, video), extractor)[0], tracks
+    )
+
+
+def aligned(features: Features | None, tracks: Mapping[str, Track]) -> Features:
+    """Adds the tracks to `features`. Without those, the rows of the track `environment` are the snippets."""
+    if features is None:
+        environment = tracks["environment"]
+        assert environment.end is not None
+        features = Features(environment.end, {"environment": environment.arrays["values"]})
+    arrays, labels = dict(features.arrays), dict(features.labels)
+    edges = np.linspace(0, features.duration, features.snippets + 1)
+    for name, track in tracks.items():
+        if name == "environment":
+            continue
+        spans = track.lasting(features.duration).arrays["spans"]
+        if track.words is not None:
+            labels[name] = _words(track.words, spans, edges)
+        elif "counts" in track.arrays:
+            sets, nearest = track.arrays["counts"], _nearest_rows(spans, edges)
+            members = np.split(track.arrays["values"], sets.cumsum()[:-1])
+            arrays[name], arrays[counts_name(name)] = np.concatenate([members[row] for row in nearest]), sets[nearest]
+        else:
+            arrays[name] = _means(track.arrays["values"], spans, edges)
+    return Features(features.duration, arrays, labels)
+
+
+def _nearest_rows(spans: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    """The row at each snippet's middle, or the last one."""
+    return np.searchsorted(spans[:, 1], (edges[:-1] + edges[1:]) / 2).clip(max=len(spans) - 1)
+
+
+def _means(values: np.ndarray, spans: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    """Of the rows whose middles lie in each snippet. A snippet that has none takes the nearest."""
+    bounds = np.searchsorted(spans.mean(1), edges)
+    means = values[_nearest_rows(spans, edges)]
+    for snippet in np.flatnonzero(np.diff(bounds)):
+        means[snippet] = values[bounds[snippet] : bounds[snippet + 1]].mean(0, dtype=np.float32)
+    return means
+
+
+def _words(rows: list[list[str]], spans: np.ndarray, edges: np.ndarray) -> list[list[str]]:
+    """The distinct words of the rows that overlap each snippet. Less than a millisecond is no overlap."""
+    overlaps = (spans[:, 0] < edges[1:, None] - 5e-4) & (spans[:, 1] > edges[:-1, None] + 5e-4)
+    return [list(dict.fromkeys(word for row in np.flatnonzero(each) for word in rows[row])) for each in overlaps]

@@ -1,0 +1,101 @@
+"""A score table's caption: what its marks mean, and all that limits its figures."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+
+from vltint.config.tables import TableSettings
+from vltint.reporting.layout import YOUCOOK2_MODEL
+from vltint.reporting.measured import Block, Result
+from vltint.reporting.notes import SYNTHETIC, seeds_note
+from vltint.reporting.published import YOUCOOK2_VAL
+from vltint.reporting.table import Row
+
+_METRICS = {
+    "B@4": "BLEU-4",
+    "M": "METEOR",
+    "C": "CIDEr",
+    "R": "ROUGE-L",
+    "R@4": "repeated 4-grams",
+    "Div@2": "distinct bigrams",
+}
+
+
+def _listed(names: Iterable[str]) -> str:
+    *others, last = names
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def places(blocks: Sequence[Block]) -> str:
+    by_dataset = (list(group) for _, group in groupby(blocks, lambda block: block.dataset))
+    return _listed(f"{own[0].facts.title} ({_listed(block.split for block in own)})" for own in by_dataset)
+
+
+def common_decoding(blocks: Sequence[Block], rows: Sequence[str]) -> str | None:
+    """That of every model, or None if they differ."""
+    used = {block.results[row].remarks.decoding for block in blocks for row in rows if row in block.results} - {None}
+    return None if len(used) > 1 else next(iter(used), "")
+
+
+def notes(settings: TableSettings, blocks: Sequence[Block], protocol: str, rows: list[Row], against: str | None) -> str:
+    """Synthetic data is named even in a table that wants no notes."""
+    scored = [row for row in rows if row.kind != "published"]
+    results = [(block, row, block.results[row.name]) for block in blocks for row in scored if row.name in block.results]
+    sentences = [SYNTHETIC for _, _, result in results if result.facts.is_synthetic]
+    if settings.notes:
+        seeds = [len(result.runs) for _, _, result in results if result.remarks.decoding is not None]
+        decoding = common_decoding(blocks, [row.name for row in scored])
+        sentences += [
+            "; ".join(f"{metric}: {_METRICS[metric]}" for metric in settings.metrics)
+            + f"; in percent, under the {protocol} protocol.",
+            seeds_note(*seeds) if seeds else "",
+            _marks(rows, against),
+            *(result.facts.features for _, _, result in results if result.remarks.kind != "given"),
+            f"Decoding: {decoding}." if decoding else "",
+            *(sentence for each in results for sentence in _limits(each[0], each[2], blocks)),
+            *_explanations(results, blocks),
+            *_published(blocks, rows),
+        ]
+    return " ".join(dict.fromkeys(filter(None, sentences)))
+
+
+def _marks(rows: list[Row], against: str | None) -> str:
+    ranked = sum(row.kind in ("ours", "given") for row in rows)
+    is_tested = any(cell and cell.p is not None for row in rows for cell in row.cells.values())
+    sentences = ["The best is in bold and the second best underlined."] if ranked > 1 else []
+    if is_tested:
+        sentences.append(f"† marks a difference from {against} (paired bootstrap over videos, p < 0.05).")
+    return " ".join(sentences)
+
+
+def _limits(block: Block, result: Result, blocks: Sequence[Block]) -> Iterator[str]:
+    facts, is_one_dataset = result.facts, len({each.dataset for each in blocks}) == 1
+    split = block.split if is_one_dataset else f"{facts.title} {block.split}"
+    if result.remarks.decoding is not None:
+        models = "Models" if is_one_dataset else f"On {facts.title}, models"
+        yield f"{models} were trained on {facts.trained_on} of {facts.training_videos} videos."
+        if facts.usable < facts.videos:
+            others = "are left out" if facts.skips_missing else "count as empty paragraphs"
+            yield f"They captioned {facts.usable} of {facts.videos} videos of {split}; the others {others}."
+        if facts.is_validation:
+            chosen = " and settings" if any(each.remarks.is_chosen for each in block.results.values()) else ""
+            yield f"The {split} split also picked the epoch{chosen}, so its scores are optimistic."
+    if result.runs[0]["M"] is None:
+        yield "METEOR is missing, because Java was not installed."
+
+
+def _explanations(results: list[tuple[Block, Row, Result]], blocks: Sequence[Block]) -> Iterator[str]:
+    for block, row, result in results:
+        differs = any(other.name == row.name and each.remarks != result.remarks for _, other, each in results)
+        if result.remarks.explanation:
+            is_per_dataset = differs and len({each.dataset for each in blocks}) > 1 and result.remarks.is_chosen
+            yield f"{f'On {block.facts.title}, ' if is_per_dataset else ''}{row.title} {result.remarks.explanation}."
+    if given := dict.fromkeys(row.title for _, row, _ in results if row.kind == "given"):
+        yield f"For {_listed(given)}, given predictions were scored."
+
+
+def _published(blocks: Sequence[Block], rows: list[Row]) -> Iterator[str]:
+    if sources := dict.fromkeys(str(s) for row in rows if row.kind == "published" for s in row.details.values()):
+        yield f"Published rows were not measured here, and used other features. Sources: {'; '.join(sources)}."
+    for row in (row for row in rows if row.name == YOUCOOK2_MODEL):
+        if any(block.facts.references == YOUCOOK2_VAL for block in blocks):
+            yield f"On YouCook2, the VLTinT paper used {row.title}."

@@ -1,0 +1,125 @@
+"""MLflow's runs as a table: seeds are averaged, and runs of other settings stay apart."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cache, partial
+from typing import NamedTuple
+
+from vltint._errors import InputError, suggest
+from vltint.config.tables import Declarations, Printed, TableSettings, spellings
+from vltint.metrics.scores import Statistics
+from vltint.reporting import published
+from vltint.reporting.assembly import Assembly
+from vltint.reporting.layout import YOUCOOK2_MODEL, Line, Roster, lines_of, shown_elsewhere
+from vltint.reporting.measured import Block, Facts, Remarks, Result
+from vltint.reporting.notes import values_note
+from vltint.reporting.run_search import FoundRun
+from vltint.reporting.table import Table
+
+logger = logging.getLogger(__name__)
+
+_ORIGIN = ("study", "features", "superseded")  # which name a row only where no setting does
+
+
+class _Member(NamedTuple):
+    run: FoundRun
+    row: str
+    remarks: Remarks
+    facts: Facts
+
+
+def collate_runs(
+    runs: Sequence[FoundRun],
+    name: str | None,
+    settings: TableSettings,
+    declared: Declarations,
+    names: Mapping[str, Printed],
+) -> Table:
+    """The declared table `name`, or without one every row that was found. `names` win over the runs' own."""
+    protocol = settings.protocol or "mart"
+    runs = sorted(runs, key=lambda run: run.description["order"])
+    places = dict.fromkeys((run.dataset, split) for run in runs for split in run.description["splits"])
+    known = {spelling for place in places for spelling in spellings(*place)}
+    for split in (split for split in settings.splits if split not in known):
+        raise InputError(f"No run that was found has the split '{split}'. {suggest(split, known)}")
+    shown = sorted((place for place in places if settings.shows(*place)), key=lambda p: (settings.place_of(*p), p[0]))
+    blocks = [_block(runs, dataset, split, protocol, names) for dataset, split in shown]
+
+    remarks = {row: result.remarks for block in blocks for row, result in block.results.items()}
+    trials = {run.run.data.params["variant"] for run in runs if "sweep" in run.tags}
+    hidden = trials if name else {row for row in remarks if remarks[row].is_chosen}
+    controls = [row for row in remarks if remarks[row].kind == "control"]
+    ranked = [row for row in remarks if row not in (*controls, *hidden)]
+    leads = [run.tags.get("sweep", run.run.data.params["variant"]) for run in runs if run.description["is_lead"]]
+    roster = Roster(ranked, controls, next(iter(leads), "vltint"))
+    for row in (*(() if settings.optional else settings.row_names), *filter(None, [settings.against])):
+        if row not in remarks:
+            raise InputError(f"The runs that were found have no single row '{row}'. {suggest(row, remarks)}")
+
+    elsewhere = shown_elsewhere(declared.tables, roster) if name else set()
+    is_youcook2 = any(block.facts.references == published.YOUCOOK2_VAL for block in blocks)
+    lines = lines_of(settings, roster, elsewhere - ({YOUCOOK2_MODEL} if is_youcook2 else set()))
+    lines += [Line(row) for row in controls if not name and all(line.row != row for line in lines)]
+    rows = {*(line.row for line in lines), settings.against}
+    blocks = [replace(b, results={row: each for row, each in b.results.items() if row in rows}) for b in blocks]
+    if not (blocks := [block for block in blocks if block.results]):
+        raise InputError(f"The runs that were found have no row of the table '{name}'.")
+    for block in blocks:
+        _require_one_signature(block)
+    return Assembly(settings, blocks, protocol, lines, roster.lead, declared.names, elsewhere).table(name or "runs")
+
+
+def _block(runs: Sequence[FoundRun], dataset: str, split: str, protocol: str, names: Mapping[str, Printed]) -> Block:
+    by_row: dict[str, dict[tuple, list[_Member]]] = defaultdict(lambda: defaultdict(list))
+    for run in (run for run in runs if run.dataset == dataset and split in run.description["splits"]):
+        for row, remarks, facts in run.rows(split):
+            by_row[row][tuple(sorted(run.settings.items()))].append(_Member(run, row, remarks, facts))
+    results = {}
+    for row, groups in by_row.items():
+        for members, suffix in zip(groups.values(), _differences(list(map(dict, groups))), strict=True):
+            seeds = _one_per_seed(members)
+            printed, remarks = names.get(row, Printed()), seeds[-1].remarks
+            results[row + suffix] = Result(
+                replace(remarks, title=(printed.name or remarks.title) + suffix, cite=printed.cite or remarks.cite),
+                seeds[-1].facts,
+                [member.run.figures(row, split, protocol) | {"run": member.run.name} for member in seeds],
+                cache(partial(_statistics, seeds, split, protocol)),
+            )
+    return Block(dataset, split, results)
+
+
+def _differences(settings: list[dict[str, str]]) -> list[str]:
+    """What tells runs of one name apart."""
+    differing = sorted({key for each in settings for key in each if len({other.get(key) for other in settings}) > 1})
+    keys = [key for key in differing if key not in _ORIGIN]
+    for extra in (key for key in _ORIGIN if key in differing):
+        if len({tuple(each.get(key) for key in keys) for each in settings}) < len(settings):
+            keys.append(extra)
+    return [f", {values_note({key: each.get(key, 'none') for key in keys})}" if keys else "" for each in settings]
+
+
+def _one_per_seed(members: list[_Member]) -> list[_Member]:
+    newest = {member.run.seed: member for member in sorted(members, key=lambda each: each.run.run.info.start_time)}
+    if len(newest) < len(members):
+        logger.warning(
+            "%s was run more than once with one seed and the same settings. The newest counts.", members[0].row
+        )
+    return sorted(newest.values(), key=lambda member: int(member.run.seed or 0))
+
+
+def _statistics(members: list[_Member], split: str, protocol: str) -> list[Statistics] | None:
+    fetched = [each for member in members if (each := member.run.statistics(member.row, split, protocol))]
+    return fetched if len(fetched) == len(members) else None
+
+
+def _require_one_signature(block: Block) -> None:
+    paired = (result for result in block.results.values() if result.remarks.is_paired)
+    signatures = {figures["signature"]: figures["run"] for result in paired for figures in result.runs}
+    if len(signatures) > 1:
+        examples = "; ".join(f"{run} has {signature}" for signature, run in signatures.items())
+        raise InputError(
+            f"On {block.dataset} {block.split}, the runs' scores do not compare, since their signatures differ: "
+            f"{examples}. Narrow the filter to one."
+        )

@@ -1,0 +1,123 @@
+"""Finding runs in MLflow, and reading their scores back."""
+
+import json
+import logging
+import os
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from vltint._errors import InputError
+from vltint._files import check_format
+from vltint.metrics.scores import METRICS, Statistics
+from vltint.reporting.measured import Facts, Remarks
+from vltint.reporting.results import statistics_in
+from vltint.reporting.tracking import (
+    DESCRIPTION,
+    IN_TABLES,
+    LOCAL_STORE,
+    connect,
+    every_page,
+    metric_name,
+    server,
+    statistics_folder,
+)
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class FoundRun:
+    client: Any
+    experiment: str  # study/dataset
+    run: Any
+
+    @property
+    def name(self) -> str:
+        return f"{self.experiment} {self.run.info.run_name}"
+
+    @property
+    def dataset(self) -> str:
+        return self.experiment.rpartition("/")[2]
+
+    @property
+    def tags(self) -> dict[str, str]:
+        return self.run.data.tags
+
+    @property
+    def description(self) -> dict[str, Any]:
+        description = json.loads(self.tags[DESCRIPTION])
+        check_format(Path(f"The run {self.name}"), "tags", description)
+        return description
+
+    @property
+    def settings(self) -> dict[str, str]:
+        """All that makes it another row than a run of the same name."""
+        decoding = {key: value for key, value in self.tags.items() if key.startswith("decoding.")}
+        origin = {
+            "study": self.experiment.partition("/")[0],
+            "features": self.tags.get("feature_fingerprint", self.tags["vltint.key"])[:8],
+            "superseded": self.tags.get("superseded", "false"),
+        }
+        return {key: value for key, value in self.run.data.params.items() if key != "seed"} | decoding | origin
+
+    @property
+    def seed(self) -> str | None:
+        return self.run.data.params.get("seed")
+
+    def rows(self, split: str) -> Iterator[tuple[str, Remarks, Facts]]:
+        described = json.loads(self.tags[f"{DESCRIPTION}/{split}"])
+        for row, remarks in described["rows"].items():
+            yield row, Remarks(**remarks), Facts(**described["facts"])
+
+    def figures(self, row: str, split: str, protocol: str) -> dict[str, Any]:
+        signature = self.tags[f"signature/{split}/{protocol}"]
+        figures = {metric: self.run.data.metrics.get(metric_name(row, split, protocol, metric)) for metric in METRICS}
+        predicted, videos = map(int, self.tags[f"coverage/{split}"].split("/"))
+        # MLflow cannot take back a METEOR score that was logged while Java was installed.
+        missing = {"M": None} if "meteor:none" in signature else {}
+        return figures | missing | {"predicted": predicted, "videos": videos, "signature": signature}
+
+    def statistics(self, row: str, split: str, protocol: str) -> Statistics | None:
+        from mlflow.exceptions import MlflowException
+
+        artifact = f"{statistics_folder(row)}/statistics.{split}.safetensors"
+        with tempfile.TemporaryDirectory() as folder:
+            try:
+                path = self.client.download_artifacts(self.run.info.run_id, artifact, folder)
+            except (MlflowException, OSError) as error:
+                logger.warning("%s: %s cannot be fetched, so its row has no †: %s", self.name, artifact, error)
+                return None
+            return statistics_in(Path(path), protocol)
+
+
+def find_runs(condition: str, superseded: bool) -> list[FoundRun]:
+    """Those of every study that have scores, oldest first."""
+    if not (server() or LOCAL_STORE.exists()):
+        raise InputError(f"There is no {LOCAL_STORE.absolute()}. Run the study first, or set MLFLOW_TRACKING_URI.")
+    os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
+    client = connect()
+    from mlflow.exceptions import MlflowException
+
+    try:
+        experiments = {each.experiment_id: each.name for each in every_page(client.search_experiments)}
+        runs = list(every_page(partial(client.search_runs, list(experiments), condition)))
+    except MlflowException as error:
+        raise InputError(f"MLflow could not search with --filter {condition!r}: {error.message}") from error
+    ours = [
+        FoundRun(client, experiments[run.info.experiment_id], run) for run in runs if "vltint.slot" in run.data.tags
+    ]
+    current = [run for run in ours if superseded or run.tags.get(IN_TABLES) != "false"]
+    scored = [run for run in current if DESCRIPTION in run.tags]
+    if len(scored) < len(current):
+        logger.warning(
+            "%d runs are left out, as unfinished or from an earlier release. Run their workflow to bring them in.",
+            len(current) - len(scored),
+        )
+    if not scored:
+        hint = " Some were superseded or left their study: add --superseded." if len(current) < len(ours) else ""
+        raise InputError(f"The search finds no run with scores.{hint}")
+    return sorted(scored, key=lambda found: found.run.info.start_time)

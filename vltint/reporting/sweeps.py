@@ -1,0 +1,61 @@
+"""A sweep's trials, as a table and a plot. Both show the validation split alone, which is the one to choose on."""
+
+import io
+from dataclasses import replace
+
+from vltint.config.study import Study
+from vltint.config.sweeps import shown
+from vltint.config.tables import TableSettings
+from vltint.metrics.protocols import DEFAULT_PROTOCOL
+from vltint.reporting.assembly import Assembly
+from vltint.reporting.layout import Line
+from vltint.reporting.notes import setting_note, title_of, values_note
+from vltint.reporting.scores import best_trial, block_of
+from vltint.reporting.table import Table
+
+
+def sweep_table(study: Study, sweep: str, dataset: str) -> Table:
+    trials, best = study.sweeps[sweep], best_trial(study, dataset, sweep)
+    block = block_of(study, dataset, study.datasets[dataset].validation, DEFAULT_PROTOCOL, trials)
+    settings = TableSettings(title=f"Settings tried for {title_of(study, sweep)}", others=True, against=best)
+    lines = [Line(trial, values_note(values)) for trial, values in trials.items()]
+    table = Assembly(settings, [block], DEFAULT_PROTOCOL, lines, best, {}).table(f"sweep.{sweep}.{dataset}")
+    choice = f"The other tables show {values_note(trials[best])}, which has the best CIDEr."
+    return replace(table, caption=f"{choice} {table.caption}")
+
+
+def draw_sweep(study: Study, sweep: str, table: Table, suffix: str) -> bytes:
+    """CIDEr along the setting with the most values, with a line for each combination of the others."""
+    from matplotlib.figure import Figure  # slow to import, and every table's job imports this module
+
+    trials = study.sweeps[sweep]
+    settings = next(iter(trials.values()))
+    ticks = {setting: list(dict.fromkeys(shown(each[setting]) for each in trials.values())) for setting in settings}
+    along = max(ticks, key=lambda setting: len(ticks[setting]))
+    lines: dict[str, list[tuple[int, float, float]]] = {}
+    for row in table.rows:
+        if cell := row.cells["C"]:
+            others = values_note({key: value for key, value in trials[row.name].items() if key != along})
+            point = ticks[along].index(shown(trials[row.name][along])), cell.mean, cell.deviation or 0
+            lines.setdefault(others, []).append(point)
+
+    figure = Figure((4.2, 2.9), dpi=160, layout="constrained")
+    panel = figure.subplots()
+    for number, (label, points) in enumerate(lines.items()):
+        places, means, deviations = zip(*points, strict=True)
+        shift = 0.2 * (number - (len(lines) - 1) / 2) / len(lines)  # so that the bars do not hide each other
+        panel.errorbar([x + shift for x in places], means, deviations, marker="o", capsize=3, label=_text(label))
+    panel.set_xticks(range(len(ticks[along])), map(_text, ticks[along]))
+    synthetic = " (synthetic data)" if table.rows[0].details["data"] == "synthetic" else ""
+    panel.set(xlabel=_text(setting_note(along)), ylabel=f"Validation CIDEr{synthetic}")
+    panel.margins(x=0.15)
+    panel.spines[["top", "right"]].set_visible(False)
+    if len(lines) > 1:
+        panel.legend(fontsize=8, frameon=False)
+    picture = io.BytesIO()
+    figure.savefig(picture, format=suffix, metadata={"CreationDate" if suffix == "pdf" else "Software": None})
+    return picture.getvalue()
+
+
+def _text(label: str) -> str:
+    return label.replace("$", r"\$")  # or Matplotlib reads a formula

@@ -1,0 +1,161 @@
+"""The model that a training starts with: a new one, or a saved one grown to the data set's words."""
+
+import copy
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from vltint._errors import InputError, a_few
+from vltint.config.model import ModelSettings
+from vltint.config.variant import Variant
+from vltint.data.vocabulary import SPECIAL_TOKENS, Vocabulary
+from vltint.features.text_store import Lexicon, TextStore
+from vltint.models.saved import SavedModel, read_model
+from vltint.models.streams import StreamSize, module_name
+from vltint.models.vltint import Sizes, VLTinT
+
+logger = logging.getLogger(__name__)
+
+_HARMLESS = ("snippets", "person_score", "max_agents", "width", "durations", "step_rule")
+
+
+def starting_point(
+    variant: Variant, seed: int, index: Mapping[str, Any], text: TextStore, setting: str
+) -> tuple[VLTinT, TextStore]:
+    """The model, and the data set's text in that model's vocabulary."""
+    if variant.start is None:
+        torch.manual_seed(seed)
+        return _new_model(variant.model, index, text), text
+    saved, where = read_model(variant.start.folder(seed)), f"{setting}: {variant.start.folder(seed)}"
+    _require_same_inputs(saved, variant.model, index, where)
+    _compare_features(saved, index["extractor"], variant.start.train, where)
+    if not variant.start.train:
+        if changed := [key for key, value in variant.model if value != getattr(saved.model.settings, key)]:
+            raise InputError(f"{where} is scored as it is, so model.{changed[0]} cannot change. Take that out.")
+        return saved.model, _in_vocabulary_of(saved.lexicon, text)
+    text = _with_words_of(saved.lexicon, text)
+    torch.manual_seed(seed)
+    model = _new_model(variant.model, index, text)
+    _take_weights(model, text.lexicon, saved, where)
+    return model, text
+
+
+def _in_vocabulary_of(saved: Lexicon, text: TextStore) -> TextStore:
+    same = copy.copy(text)
+    same.sentences = [saved.vocabulary.encode(text.vocabulary.tokens[i] for i in ids) for ids in text.sentences]
+    same.vocabulary, same.lexicon = saved.vocabulary, saved
+    return same
+
+
+def _sizes(settings: ModelSettings, index: Mapping[str, Any], text: TextStore) -> Sizes:
+    widths, vocabulary = index["widths"], text.vocabulary
+    environment, agents = (widths[stream] if stream in settings.streams else 0 for stream in ("environment", "agents"))
+    own = tuple(
+        StreamSize(name, "words", *text.stream_vectors[name].shape[::-1])
+        if name in text.stream_vectors
+        else StreamSize(name, index["kinds"][name], widths[name])
+        for name in settings.own_streams
+    )
+    return Sizes(environment, agents, text.word_vectors.shape[1], len(vocabulary.tokens), vocabulary.output_size, own)
+
+
+def _new_model(settings: ModelSettings, index: Mapping[str, Any], text: TextStore) -> VLTinT:
+    model = VLTinT(settings, _sizes(settings, index, text))
+    with torch.no_grad():
+        model.word_table.weight[len(SPECIAL_TOKENS) :] = torch.from_numpy(text.word_vectors)
+        for name, vectors in text.stream_vectors.items():
+            model.get_parameter(_table_of(name)).copy_(torch.from_numpy(vectors))
+    return model
+
+
+def _table_of(stream: str) -> str:
+    return f"encoder.own.tables.{module_name(stream)}.weight"
+
+
+def _with_words_of(saved: Lexicon, text: TextStore) -> TextStore:
+    """The data set's text in a vocabulary that begins with the saved one. Its words get their vectors later."""
+    old, new, grown = saved.vocabulary, text.vocabulary, copy.copy(text)
+    words = tuple(dict.fromkeys(old.words + new.words))
+    grown.vocabulary = Vocabulary(words, tuple(sorted({*old.labels, *new.labels} - set(words))))
+    ids = np.array([grown.vocabulary.ids[token] for token in new.tokens])
+    grown.sentences = [ids[sentence].tolist() for sentence in text.sentences]
+    special = len(SPECIAL_TOKENS)
+    grown.word_vectors = _spread(text.word_vectors, new.tokens[special:], grown.vocabulary.tokens[special:])
+    grown.stream_words = {
+        name: tuple(dict.fromkeys(saved.stream_words.get(name, ()) + own)) for name, own in text.stream_words.items()
+    }
+    grown.stream_vectors = {
+        name: _spread(vectors, text.stream_words[name], grown.stream_words[name])
+        for name, vectors in text.stream_vectors.items()
+    }
+    grown.lexicon = replace(
+        text.lexicon,
+        vocabulary=grown.vocabulary,
+        scene_ids=ids[text.lexicon.scene_ids],
+        stream_words=grown.stream_words,
+    )
+    return grown
+
+
+def _spread(vectors: np.ndarray, words: Sequence[str], among: Sequence[str]) -> np.ndarray:
+    spread = np.zeros((len(among), vectors.shape[1]), vectors.dtype)
+    spread[_places(words, among)] = vectors
+    return spread
+
+
+def _places(words: Sequence[str], among: Sequence[str]) -> list[int]:
+    ids = {word: index for index, word in enumerate(among)}
+    return [ids[word] for word in words]
+
+
+def _take_weights(model: VLTinT, lexicon: Lexicon, saved: SavedModel, where: str) -> None:
+    """A word's rows follow the word. Parts that the saved model lacks keep their random weights."""
+    old, tokens = saved.vocabulary, lexicon.vocabulary.tokens
+    written = _places(old.tokens[: old.output_size], tokens)
+    rows = {"word_table.weight": _places(old.tokens, tokens), "head.3.weight": written, "head.3.bias": written}
+    for name in saved.lexicon.stream_words.keys() & lexicon.stream_words.keys():
+        rows[_table_of(name)] = _places(saved.lexicon.stream_words[name], lexicon.stream_words[name])
+    weights, own = saved.model.state_dict(), model.state_dict()
+    for name in (name for name in own if name in weights):
+        target: Tensor = own[name][rows[name]] if name in rows else own[name]
+        if target.shape != weights[name].shape:
+            raise InputError(
+                f"{where}: its '{name}' has the shape {tuple(weights[name].shape)}, and this variant's "
+                f"{tuple(target.shape)}. Keep its size under 'model', and its text network under 'extractors'."
+            )
+        own[name][rows.get(name, ...)] = weights[name]
+    fresh = [name for name in own if name not in weights]
+    logger.info("%s: %d new words", where, len(lexicon.vocabulary.words) - len(old.words))
+    if fresh:
+        logger.warning("%s lacks %s, which start with random weights.", where, a_few(fresh))
+
+
+def _require_same_inputs(saved: SavedModel, settings: ModelSettings, index: Mapping[str, Any], where: str) -> None:
+    """Of the streams that both read."""
+    sizes = saved.model.sizes
+    then = {"environment": ("vector", sizes.environment), "agents": ("set", sizes.agents)}
+    then |= {size.name: (size.kind, size.width) for size in sizes.streams}
+    for name in (name for name in settings.streams if name in saved.model.settings.streams and name in then):
+        kind, width = then[name]
+        now = index.get("kinds", {}).get(name, kind), index["widths"].get(name, width)
+        if now != (kind, width):
+            raise InputError(
+                f"{where} read '{name}' as {kind}, {width} wide, and this data set has it as {now[0]}, {now[1]} wide. "
+                "Give it the features that it was trained on."
+            )
+
+
+def _compare_features(saved: SavedModel, extractor: Mapping[str, Any], trains: bool, where: str) -> None:
+    """Vectors of the right width from another network would give captions too, and meaningless ones."""
+    then, now = ({k: v for k, v in each.items() if k not in _HARMLESS} for each in (saved.features, extractor))
+    if then == now or not saved.model.settings.streams:
+        return
+    message = f"{where} was trained on the features {then}, and this data set has {now}."
+    if not trains and not any(each["name"].startswith("imported") for each in (then, now)):
+        raise InputError(f"{message} Choose the same extractors, or train it further.")
+    logger.warning("%s That is sound only if they are the same, or it is trained further.", message)
