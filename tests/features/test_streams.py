@@ -82,7 +82,8 @@ def test_a_near_miss_is_named_with_its_pattern():
         assert not found and "'f/{id}_rgb.npy'" in expected
 
 
-SRT = "1\n00:00:01,000 --> 00:00:02,000\n<i>Chop</i> the\nOnion’s top\n\n2\n00:00:05,000 --> 00:00:07,500\n{\\an8}Fry & stir\n"
+SRT = "1\n00:00:01,000 --> 00:00:02,000\n<i>Chop</i> the\nOnion’s top\n\n"
+SRT += "2\n00:00:05,000 --> 00:00:07,500\n{\\an8}Fry & stir\n"
 VTT = (
     "WEBVTT\nKind: captions\n\nNOTE not said\n\nfirst\n00:01.000 --> 00:02.000 align:start\n"
     "<v Cook>Chop<00:00:01.500><c> the</c>\nonion's top\n\nNOTE nor this\n\n"
@@ -142,5 +143,5 @@ def test_arrays_that_all_look_transposed_are_doubted(rows, width, duration, is_d
 
 @pytest.mark.parametrize("shapes", [[(2048, 20), (2048, 20), (2048, 21)], [(20, 512), (30, 512), (512, 25)]])
 def test_transposed_arrays_of_differing_lengths_are_named(shapes):
-    with pytest.raises(InputError, match="c.npy has .* transposed"):
+    with pytest.raises(InputError, match=r"c.npy has .* transposed"):
         require_one_width([Shape(f"{name}.npy", *shape, 10) for name, shape in zip("abc", shapes, strict=True)])
