@@ -48,6 +48,7 @@ BOMB = "a: &a [x, x, x, x, x, x, x, x, x]\n" + "".join(
         ("tables: {t: {rows: [vltint, vltint]}}", "'vltint' stands twice in 'rows'"),
         ("tables: {t: {rows: [{row: mart, cite: 'a}b'}]}}", "key in LaTeX"),
         ("tables: {cost: {rows: [vltint]}}", "'cost' is taken"),
+        ("systems: {x: {sample: {test: p}}}\ntables: {t: {rows: x, splits: val}}", "'x' is scored on none"),
         ("names: {mrt: M}", "names: .*Did you mean 'mart'"),
         ("variants: [a]\nvariant_settings: {a: {extends: b}, b: {extends: a}}", "circle: a, b, a"),
         ("variants: [a]\nvariant_settings: {a: {extends: mrt}}", "extends: .*Did you mean 'mart'"),

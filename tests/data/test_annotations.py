@@ -198,3 +198,18 @@ def test_predictions_in_every_usual_form(content, write):
 def test_predictions_with_some_times_missing_are_refused(write):
     with pytest.raises(InputError, match="video a: only some"):
         read_predictions(write("p.json", {"a": [{"sentence": "x"}, {"sentence": "y", "timestamp": [0, 1]}]}))
+
+
+@pytest.mark.parametrize(
+    ("heading", "cells", "duration"),
+    [
+        ("Duration (s)", ("60", "60"), 60),
+        ("video_duration", ("1:00", ""), 60),
+        ("duration", ("5", "20"), None),  # each event's length
+        ("duration", ("60", "70"), None),
+        ("duration", ("a minute", "a minute"), None),
+    ],
+)
+def test_a_column_of_durations_counts_where_it_is_the_videos_length(heading, cells, duration, write):
+    text = f"video,start,end,sentence,{heading}\na,0,5,one,{cells[0]}\na,10,30,two,{cells[1]}\n"
+    assert read_annotations(write("a.csv", text)).videos["a"].duration == duration

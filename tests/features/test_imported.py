@@ -86,3 +86,21 @@ def test_a_study_on_imported_features_has_a_report_without_pictures(tmp_path, wr
     assert "&lt;i&gt;lawn" in report and "&lt;script&gt;" in report and "<script" not in report
     with pytest.raises(InputError, match="cannot read videos"):
         Captioner(workspace / "results/custom/models/d/vltint/seed0").caption(write("a.mp4", ""))
+
+
+def test_generic_files_with_another_ending_or_transposed_are_named(tmp_path, write):
+    for split, names in (("train", "ab"), ("val", "cd")):
+        write(f"{split}.json", dict.fromkeys(names, {"duration": 12, "timestamps": [[0, 4]], "sentences": ["a dog"]}))
+        for name in names:
+            save(write("ending/.keep", "").parent, f"{name}_rgb.npy", np.ones((24, 2048)))
+            save(write("turned/.keep", "").parent, f"{name}.npy", np.ones((2048, 24)))
+    splits = {"train": "train.json", "val": "val.json"}
+    datasets = {n: {"splits": splits, "features": {"kind": "generic", "environment": n}} for n in ("ending", "turned")}
+    workspace = Workspace(tmp_path)
+    workspace.write_params(
+        {"study": "custom", "datasets": datasets, "variants": ["env"], "extractors": {"name": "pixels"}}
+    )
+    indexes = [f"data/custom/{name}/index.json" for name in datasets]
+    output = workspace.snakemake(*indexes, "--keep-going", check=False).output
+    assert "give 'ending/{id}_rgb.npy' under 'streams'" in output
+    assert "turned/a.npy has 2048 rows of width 24, which is 171 rows a second. Is it transposed?" in output

@@ -106,6 +106,8 @@ def test_an_experiment_runs_on_a_new_workspace_and_shows_in_a_few_columns(tmp_pa
     row = next(csv.DictReader(shown[shown.index("Experiment,") :].splitlines()))
     cider = workspace.json("results/sample/summary.json")["sample"]["test"]["env"]["mart"]["C"]
     assert float(row["test.C"]) == round(cider, 2) and row["training.learning_rate"] == "0.02"
+    name = workspace.mlflow_runs()[1]["env/seed0"].data.tags["dvc_experiment"]
+    assert name in workspace.run("dvc", "exp", "list", "--name-only").output.split()
     assert len(row) < 40 and stale(workspace) == set()
 
 

@@ -119,7 +119,8 @@ def test_the_best_trial_stands_in_the_tables_and_the_rest_in_their_own(study):
 def test_a_declared_table_has_its_names_groups_and_splits_and_compiles(study, tmp_path):
     table = (study / f"{RESULTS}/tables/ours.tex").read_text()
     parts = [r"VLTinT~\cite{yamazaki2023}", r"\emph{Ours}", r"\label{tab:ours}", r"\multicolumn{6}{c}{test}"]
-    parts += [r"difference from With speech \& 100\%", "gated uses learning rate 0.01, the best of 2"]
+    parts += [r"difference from With speech \& 100\%", "and uses learning rate 0.01, the best of 2"]
+    parts += ["reads environment and speech."]
     assert [part for part in parts if part not in table] == []
     assert "<b>With speech &amp; 100%</b>" in (study / f"{RESULTS}/report.html").read_text()
     if not shutil.which("pdflatex"):
@@ -215,7 +216,9 @@ def test_a_saved_model_is_scored_on_other_data_and_learns_its_words(study, tmp_p
     workspace.snakemake()
     assert sentences(workspace, "kept") == sentences(workspace, "nudged") == sentences(study, "speech")
     assert all(said.startswith("add the") for each in sentences(workspace, "tuned").values() for said in each)
-    assert "was not trained here" in (workspace / f"{RESULTS}/tables/main.custom.test.mart.md").read_text()
+    assert (
+        "is a saved model, not trained here" in (workspace / f"{RESULTS}/tables/main.custom.test.mart.md").read_text()
+    )
 
 
 def test_retraining_keeps_the_earlier_run_and_other_references_are_not_mixed(copy):

@@ -31,3 +31,13 @@ def check_tables(study: Study, params: dict[str, Any], built_in: dict[str, Any],
             require(table.controls, possible, f"tables.{name}.controls", "row")
             require([table.against], rows, f"tables.{name}.against", "row")
             require(table.splits, splits, f"tables.{name}.splits", "scored split")
+            for row in () if table.optional else table.row_names:
+                if not any(table.shows(*place) for place in _splits_of(study, row)):
+                    raise InputError(f"{file}: tables.{name}: the row '{row}' is scored on none of its splits.")
+
+
+def _splits_of(study: Study, row: str) -> list[tuple[str, str]]:
+    every = [(name, split) for name, dataset in study.datasets.items() for split in dataset.evaluated]
+    if row in study.systems:
+        return [(name, split) for name, split in every if split in study.systems[row].get(name, {})]
+    return [place for place in every if row not in study.controls or row in study.controls_of(*place)]

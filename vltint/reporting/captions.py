@@ -1,15 +1,16 @@
 """A score table's caption: what its marks mean, and all that limits its figures."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from vltint.config.tables import TableSettings
 from vltint.reporting.layout import YOUCOOK2_MODEL
 from vltint.reporting.measured import Block, Result
-from vltint.reporting.notes import SYNTHETIC, seeds_note
+from vltint.reporting.notes import SYNTHETIC, listed, seeds_note
 from vltint.reporting.published import YOUCOOK2_VAL
 from vltint.reporting.table import Row
 
+_NO_METEOR = "METEOR is missing, because Java was not installed."
 _METRICS = {
     "B@4": "BLEU-4",
     "M": "METEOR",
@@ -20,14 +21,9 @@ _METRICS = {
 }
 
 
-def _listed(names: Iterable[str]) -> str:
-    *others, last = names
-    return f"{', '.join(others)} and {last}" if others else last
-
-
 def places(blocks: Sequence[Block]) -> str:
     by_dataset = (list(group) for _, group in groupby(blocks, lambda block: block.dataset))
-    return _listed(f"{own[0].facts.title} ({_listed(block.split for block in own)})" for own in by_dataset)
+    return listed(f"{own[0].facts.title} ({listed(block.split for block in own)})" for own in by_dataset)
 
 
 def common_decoding(blocks: Sequence[Block], rows: Sequence[str]) -> str | None:
@@ -52,6 +48,7 @@ def notes(settings: TableSettings, blocks: Sequence[Block], protocol: str, rows:
             *(result.facts.features for _, _, result in results if result.remarks.kind != "given"),
             f"Decoding: {decoding}." if decoding else "",
             *(sentence for each in results for sentence in _limits(each[0], each[2], blocks)),
+            _NO_METEOR if "M" in settings.metrics and any(each.runs[0]["M"] is None for *_, each in results) else "",
             *_explanations(results, blocks),
             *_published(blocks, rows),
         ]
@@ -72,15 +69,14 @@ def _limits(block: Block, result: Result, blocks: Sequence[Block]) -> Iterator[s
     split = block.split if is_one_dataset else f"{facts.title} {block.split}"
     if result.remarks.decoding is not None:
         models = "Models" if is_one_dataset else f"On {facts.title}, models"
-        yield f"{models} were trained on {facts.trained_on} of {facts.training_videos} videos."
+        share = "all" if facts.trained_on == facts.training_videos else f"{facts.trained_on} of"
+        yield f"{models} were trained on {share} {facts.training_videos} training videos."
         if facts.usable < facts.videos:
             others = "are left out" if facts.skips_missing else "count as empty paragraphs"
             yield f"They captioned {facts.usable} of {facts.videos} videos of {split}; the others {others}."
         if facts.is_validation:
             chosen = " and settings" if any(each.remarks.is_chosen for each in block.results.values()) else ""
             yield f"The {split} split also picked the epoch{chosen}, so its scores are optimistic."
-    if result.runs[0]["M"] is None:
-        yield "METEOR is missing, because Java was not installed."
 
 
 def _explanations(results: list[tuple[Block, Row, Result]], blocks: Sequence[Block]) -> Iterator[str]:
@@ -90,7 +86,7 @@ def _explanations(results: list[tuple[Block, Row, Result]], blocks: Sequence[Blo
             is_per_dataset = differs and len({each.dataset for each in blocks}) > 1 and result.remarks.is_chosen
             yield f"{f'On {block.facts.title}, ' if is_per_dataset else ''}{row.title} {result.remarks.explanation}."
     if given := dict.fromkeys(row.title for _, row, _ in results if row.kind == "given"):
-        yield f"For {_listed(given)}, given predictions were scored."
+        yield f"For {listed(given)}, given predictions were scored."
 
 
 def _published(blocks: Sequence[Block], rows: list[Row]) -> Iterator[str]:

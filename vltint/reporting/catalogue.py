@@ -31,7 +31,9 @@ def plans(study: Study) -> dict[str, Plan]:
         for place, group in groupby(_shown(table, every), lambda split, depth=depth: split[:depth]):  # type: ignore[misc]
             splits = list(group)
             lacks_splits = table.optional and depth == 1 and len(splits) < 2
-            if has_enough_rows(table, roster(study, splits)) and not lacks_splits:
+            rows = roster(study, splits)
+            is_empty = not (table.others or set(table.row_names) & {*rows.ranked, *rows.controls, *study.variants})
+            if has_enough_rows(table, rows) and not (lacks_splits or is_empty):
                 for protocol in protocols:
                     name = ".".join([key, *place, *([protocol] if "protocol" in table.per else [])])
                     found[name] = Plan(table, splits, protocol)

@@ -1,5 +1,8 @@
 """The words by which a study's tables say what was measured."""
 
+from collections.abc import Iterable
+
+from vltint.config.base import STREAMS
 from vltint.config.study import BLIND, HUMAN, RETRIEVAL, SWAPPED, Study
 from vltint.config.sweeps import Values, shown
 
@@ -53,6 +56,21 @@ def decoding_note(study: Study, row: str) -> str:
     settings = study.variants[study.variant_of(row)].decoding
     beam = [f"beam {settings.beam}"] if settings.beam > 1 else []
     return ", ".join(beam + ([f"no repeated {settings.block_ngrams}-grams"] if settings.block_ngrams else []))
+
+
+def variant_note(study: Study, row: str) -> str:
+    """What its name may hide. With imported features, `vltint` may well lack some of VLTinT's streams."""
+    variant, clauses = study.variants[row], []
+    if variant.model.own_streams or (study.sweep_of(row) == "vltint" and variant.model.streams != STREAMS):
+        clauses.append(f"reads {listed(variant.model.streams or ['no stream'])}")
+    if variant.start:
+        clauses.append("starts from a saved model" if variant.is_trained else "is a saved model, not trained here")
+    return ", and ".join(clauses)
+
+
+def listed(names: Iterable[str]) -> str:
+    *others, last = names
+    return f"{', '.join(others)} and {last}" if others else last
 
 
 def control_note(study: Study, row: str) -> str:

@@ -14,7 +14,15 @@ from vltint.metrics.protocols import DEFAULT_PROTOCOL, PROTOCOLS
 from vltint.metrics.scores import METRICS
 from vltint.reporting.catalogue import control_rows
 from vltint.reporting.measured import Block, Facts, Remarks, Result
-from vltint.reporting.notes import ONE_REFERENCE, control_note, decoding_note, features_note, title_of, values_note
+from vltint.reporting.notes import (
+    ONE_REFERENCE,
+    control_note,
+    decoding_note,
+    features_note,
+    title_of,
+    values_note,
+    variant_note,
+)
 from vltint.reporting.results import Scored, read_scores, read_statistics, scored_files
 from vltint.reporting.table import Cell
 
@@ -90,10 +98,7 @@ def remarks_on(study: Study, dataset: str, row: str, scores: dict[str, Any]) -> 
     if row in (*control_rows(study), *study.controls):
         note = f"{ONE_REFERENCE}, {counts['videos']} videos" if row == HUMAN else ""
         return replace(plain, kind="control", note=note, explanation=control_note(study, row), is_paired=row != HUMAN)
-    if start := study.variants[row].start:
-        origin = "starts from a saved model" if start.train else "is a saved model that was not trained here"
-        return replace(plain, explanation=origin)
-    return plain
+    return replace(plain, explanation=variant_note(study, row))
 
 
 def summarise(study: Study) -> dict[str, Any]:
