@@ -89,8 +89,9 @@ def test_a_study_on_imported_features_has_a_report_without_pictures(tmp_path, wr
 
 
 def test_generic_files_with_another_ending_or_transposed_are_named(tmp_path, write):
+    captions = {"duration": 12, "timestamps": [[0, 4]], "sentences": ["a dog"]}
     for split, names in (("train", "ab"), ("val", "cd")):
-        write(f"{split}.json", dict.fromkeys(names, {"duration": 12, "timestamps": [[0, 4]], "sentences": ["a dog"]}))
+        write(f"{split}.json", dict.fromkeys(names, captions))
         for name in names:
             save(write("ending/.keep", "").parent, f"{name}_rgb.npy", np.ones((24, 2048)))
             save(write("turned/.keep", "").parent, f"{name}.npy", np.ones((2048, 24)))

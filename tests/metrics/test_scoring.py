@@ -169,7 +169,7 @@ def test_metrics_equal_pycocoevalcaps_in_any_order(videos):
 
 def test_dicts_score_as_their_files_do(write, without_java):
     said = {"a": [vltint.Event(5, 9, "he stops"), vltint.Event(0, 4, "a man runs")], "b": ("a dog sits down",)}
-    truth = {"a": ["A man runs fast.", "He stops."], "b": "A dog sits."}
+    truth = {"a": "A man runs fast. He stops.", "b": "A dog sits."}
     files = write("p.json", {"a": ["a man runs", "he stops"], "b": ["a dog sits down"]})
     expected = vltint.score(files, write("r.json", {"a": "A man runs fast. He stops.", "b": "A dog sits."}))
     assert vltint.score(said, truth) == vltint.score({"results": said}, [truth]) == expected and expected["C"] > 0

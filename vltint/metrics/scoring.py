@@ -29,7 +29,7 @@ _SCORER_VERSION = 1
 
 
 def score(predictions: File, references: File | Sequence[File], *, protocol: str = DEFAULT_PROTOCOL) -> dict[str, Any]:
-    """Scores predictions, in percent. Each file can also be a dict, such as {"id": ["a sentence", ...]}.
+    """Scores predictions, in percent. In place of a file, give the dict that it would hold.
 
     Keys: `B@4`, `M` (None without Java), `C`, `R`, `R@4`, `Div@2`, `predicted`, `videos` and `signature`.
     """
@@ -109,14 +109,6 @@ def _predictions(file: File) -> tuple[Path, dict[str, list[str]]]:
     return path, predictions_from(_as_json(file) if isinstance(file, Mapping) else read_json(path), path)
 
 
-def _as_references(given: Mapping[Any, Any]) -> Any:
-    """A list is one paragraph's sentences, as in predictions."""
-    content = _as_json(given)
-    listed = {name: value for name, value in content.items() if isinstance(value, list)}
-    sentences = predictions_from(listed, Path("the dict of references")) if listed else {}
-    return content | {name: " ".join(each) for name, each in zip(listed, sentences.values(), strict=True)}
-
-
 def _as_json(given: Mapping[Any, Any]) -> Any:
     def plain(value: Any) -> Any:
         if isinstance(value, Event):
@@ -140,7 +132,7 @@ def _measure_files(
     systems = [_predictions(file) for file in files]
     ids = {name for _, given in systems for name in given}
     truth = references_of(
-        annotations_from(_as_references(file), Path("the dict of references"), ids)
+        annotations_from(_as_json(file), Path("the dict of references"), ids)
         if isinstance(file, Mapping)
         else read_annotations(Path(file), holding=ids)
         for file in reference_files
