@@ -207,6 +207,7 @@ def test_predictions_with_some_times_missing_are_refused(write):
         ("video_duration", ("1:00", ""), 60),
         ("duration", ("5", "20"), None),  # each event's length
         ("duration", ("60", "70"), None),
+        ("duration", ("12", "12"), None),
         ("duration", ("a minute", "a minute"), None),
     ],
 )

@@ -110,6 +110,10 @@ def test_a_file_without_speech_has_no_words(text, write):
     assert not any(content_of(write("a.srt", text)).words)
 
 
+def test_an_accent_is_one_word_however_it_is_stored(write):
+    assert content_of(write("a.srt", SRT.replace("Fry", "Saute\u0301"))).words[1] == ["saut\u00e9", "stir"]
+
+
 def test_streams_of_other_rates_meet_the_snippets():
     def track(content, kind="vector", rate=None):
         return as_track(content, "", "mine", kind, None, rate)

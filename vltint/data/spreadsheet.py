@@ -69,7 +69,7 @@ def _durations(path: Path, cells: list[tuple[str, Event, str]]) -> dict[str, flo
         return {}
     durations = {name: length for name, _, length in rows}
     for name, event, length in rows:
-        if length != durations[name] or length <= max(min(event.start, event.end), 0):
+        if length != durations[name] or length <= max(min(event.start, event.end), event.end / 2, 0):
             logger.warning("%s: the column of durations is not used: for %s it is not the video's length.", path, name)
             return {}
     return durations

@@ -3,6 +3,7 @@
 import html
 import io
 import re
+import unicodedata
 from pathlib import Path
 
 import av
@@ -18,7 +19,7 @@ _SHORTEST_CUE = 0.002  # seconds, so that a cue of no length still falls in a sn
 
 
 def words_of(text: str) -> list[str]:
-    return _WORD.findall(text.lower().replace("\u2019", "'"))
+    return _WORD.findall(unicodedata.normalize("NFC", text).lower().replace("\u2019", "'"))
 
 
 def read_timed_text(path: Path) -> Track:
