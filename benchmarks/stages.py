@@ -35,7 +35,6 @@ from vltint.features.text import build_text
 from vltint.features.text_store import TextStore
 from vltint.losses import Objective
 from vltint.metrics.cider import cider_per_video
-from vltint.metrics.meteor import Meteor
 from vltint.metrics.protocols import prepared
 from vltint.metrics.scores import measure
 from vltint.models.vltint import Sizes, VLTinT
@@ -131,7 +130,7 @@ def one_long_video(workload: Workload, count: int, threads: int) -> dict[str, fl
 
 
 def scoring(workload: Workload) -> dict[str, float]:
-    """Each run gives every video another video's sentences, so that no reply of METEOR's can be reused."""
+    """Each run gives every video another video's sentences."""
     videos = workload.videos[:VALIDATION_VIDEOS]
     sentences = [[event.sentence for event in video.events] for video in videos]
     references = References({video.id: [" ".join(said)] for video, said in zip(videos, sentences, strict=True)})
@@ -140,11 +139,8 @@ def scoring(workload: Workload) -> dict[str, float]:
     sys.addaudithook(lambda event, _: started.append(event) if event == "subprocess.Popen" else None)
     figures = {"validation_s": seconds(lambda: cider_per_video(prepared(runs[0], references, "mart")))}
     figures["processes_for_validation"] = len(started)
-    with Meteor() as meteor:
-        if meteor.available:
-            figures["meteor_start_s"] = seconds(lambda: meteor.statistics("a", ["b"]))
-        waiting = iter(runs)
-        figures["each_run_s"] = seconds(lambda: measure(next(waiting), references, "mart", meteor), len(runs))
+    waiting = iter(runs)
+    figures["each_run_s"] = seconds(lambda: measure(next(waiting), references, "mart"), len(runs))
     return figures | {"processes_for_3_runs": len(started)}
 
 

@@ -28,7 +28,7 @@ def shared():
 @pytest.fixture(scope="session")
 def java():
     if shutil.which("java") is None:
-        pytest.skip("METEOR needs Java")
+        pytest.skip("the scorers that ours are checked against need Java")
 
 
 @pytest.fixture

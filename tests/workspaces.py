@@ -58,7 +58,7 @@ SOURCE = [
 
 @cache
 def _tools_without_java():
-    """METEOR takes ten seconds to start, so most workflow tests run as on a machine without Java."""
+    """The workflow must need no Java."""
     folder = tempfile.TemporaryDirectory()
     for tool in ("bash", "sh", "git", "env", "uname", "which"):
         Path(folder.name, tool).symlink_to(shutil.which(tool))
@@ -132,8 +132,8 @@ class Workspace:
     def json(self, path):
         return json.loads((self / path).read_text())
 
-    def environment(self, java=False, **variables):
-        tools = os.environ["PATH"] if java else _tools_without_java().name
+    def environment(self, **variables):
+        tools = _tools_without_java().name
         own_source = {"PYTHONPATH": str(self.root)} if (self / "vltint").is_dir() else {}
         dvc = {"DVC_SITE_CACHE_DIR": str(self / ".dvc/tmp/site")}
         return os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{tools}"} | own_source | dvc | variables

@@ -7,6 +7,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from vltint._errors import InputError, JobError
+from vltint._install import REMEDY
 
 if TYPE_CHECKING:
     from vltint.captioner import Captioner
@@ -29,7 +30,11 @@ _HOMES = {
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'vltint' has no attribute '{name}'")
-    return getattr(importlib.import_module(f"vltint.{_HOMES[name]}"), name)
+    try:
+        return getattr(importlib.import_module(f"vltint.{_HOMES[name]}"), name)
+    except ModuleNotFoundError as error:
+        error.add_note(REMEDY)
+        raise
 
 
 def __dir__() -> list[str]:

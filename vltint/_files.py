@@ -26,6 +26,7 @@ FORMATS = {
     "receipt": 1,
     "provenance": 1,
     "tags": 1,
+    "paraphrases": 1,
 }
 
 

@@ -47,7 +47,7 @@ def _decode(path: Path, content: bytes) -> str:
     return str(reading)
 
 
-def parse_json(path: Path, text: str) -> Any:
+def parse_json(path: Path, text: str, first_line: int = 1) -> Any:
     def without_duplicates(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         found: dict[str, Any] = {}
         for key, value in pairs:
@@ -61,7 +61,8 @@ def parse_json(path: Path, text: str) -> Any:
         return json.loads(text, object_pairs_hook=without_duplicates, strict=False)
     except json.JSONDecodeError as error:
         raise InputError(
-            f"{path}, line {error.lineno}, column {error.colno}: not valid JSON ({error.msg}). Correct it there."
+            f"{path}, line {first_line - 1 + error.lineno}, column {error.colno}: not valid JSON ({error.msg}). "
+            "Correct it there."
         ) from error
     except RecursionError as error:
         raise InputError(f"{path} is nested far too deeply. Is it the right file?") from error

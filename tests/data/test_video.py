@@ -4,7 +4,8 @@ import pytest
 from videos import brightness_at, write_clock, write_silence
 
 from vltint.data import video as video_module
-from vltint.data.folders import VIDEO_SUFFIXES, list_files, match_files
+from vltint.data.fields import VIDEO_SUFFIXES
+from vltint.data.folders import list_files, match_files
 from vltint.data.video import UnusableVideo, VideoFile, fitted_size, picture
 
 UNEVEN = [time for second in range(6) for time in second + np.arange(0, 1, 0.5 if second % 2 == 0 else 0.04)]

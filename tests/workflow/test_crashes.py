@@ -1,4 +1,3 @@
-import os
 import shutil
 
 from workspaces import Workspace
@@ -36,12 +35,10 @@ def test_extraction_resumes_and_takes_no_half_written_file(checkout):
     assert [path.read_bytes() for path in features] == originals
 
 
-def test_a_dying_scorer_shows_its_cause_and_the_model_survives(checkout, tmp_path):
-    java = tmp_path / "tools/java"
-    java.parent.mkdir()
-    java.write_text('#!/bin/sh\n[ "$1" = -version ] && exit 0\necho "Could not reserve enough space" >&2\nexit 1\n')
-    java.chmod(0o755)
-    outcome = checkout.snakemake(check=False, PATH=f"{java.parent}{os.pathsep}{checkout.environment()['PATH']}")
+def test_a_dying_scorer_shows_its_cause_and_the_model_survives(checkout):
+    dying = "\ndef meteor_counts(pairs):\n    raise MemoryError('Could not reserve enough space')\n"
+    checkout.append("vltint/metrics/meteor/score.py", dying)
+    outcome = checkout.snakemake(check=False)
     assert outcome.status and "Could not reserve enough space" in outcome.output
     assert "Could not reserve" in "".join(
         checkout.log(f"score/sample/{row}/0") for row in ("vltint", "env", "swapped-video")

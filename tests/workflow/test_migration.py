@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 import yaml
 from manual import REPOSITORY, example_blocks
-from workspaces import CUT_DOWN, Workspace, built_once, evaluation_of, rule_of, work
+from workspaces import CUT_DOWN, Workspace, built_once, rule_of, work
 
 import vltint
 from vltint.config.merging import merged
@@ -46,17 +46,25 @@ def old(release, tmp_path_factory, tmp_path):
     return Workspace(shutil.copytree(built_once(tmp_path_factory, "old", build).root, tmp_path / "old", symlinks=True))
 
 
+def unscored(jobs):
+    return {job for job in work(jobs) if not job.startswith("score")}
+
+
 def test_it_opens_whole_and_its_models_caption_as_before(old):
     everything, stored, runs = old.files(), old.files(MODELS, "data"), old.mlflow_runs()[1]
     tables, summary = old.tables(), (old / "results/sample/summary.json").read_text()
     figures = {name: pd.read_csv(old / f"results/sample/tables/{name}") for name in tables if name.endswith(".csv")}
-    assert work(old.planned()) == set() and old.files() == everything
+    assert set(map(rule_of, work(old.planned()))) == {"score", "score_system"} and old.files() == everything
 
-    assert old.snakemake().work == set()
-    assert stored.items() <= old.files(MODELS, "data").items()
-    assert tables <= old.tables() and (old / "results/sample/summary.json").read_text() == summary
-    for name, before in figures.items():
-        pd.testing.assert_frame_equal(pd.read_csv(old / f"results/sample/tables/{name}").drop(columns="name"), before)
+    assert set(map(rule_of, old.snakemake().work)) == {"score", "score_system"}
+    assert stored.items() <= old.files(MODELS, "data").items() and tables <= old.tables()
+    # Without Java, version 0.1 had no METEOR. The other scores are the same.
+    now = pd.json_normalize(old.json("results/sample/summary.json")).iloc[0]
+    before = pd.json_normalize(json.loads(summary)).iloc[0]
+    assert now.notna().all() and now[before.notna()].to_dict() == pytest.approx(before.dropna().to_dict())
+    for name, table in figures.items():
+        kept = [column for column in table if column not in ("M", "signature") and not column.endswith(" p")]
+        pd.testing.assert_frame_equal(pd.read_csv(old / f"results/sample/tables/{name}")[kept], table[kept])
     assert {n: run.info.run_id for n, run in old.mlflow_runs()[1].items()} == {
         n: r.info.run_id for n, r in runs.items()
     }
@@ -81,7 +89,7 @@ def test_its_receipts_are_checked(old):
         return {job.split("/")[2] for job in old.planned() if rule_of(job) == "train"}
 
     old.change_params(variant_settings={"env": {"training": {"learning_rate": 0.5}}})
-    assert work(old.planned()) == {"train/sample/env/0", *evaluation_of("env")}
+    assert unscored(old.planned()) == {"train/sample/env/0", "predict/sample/env/0"}
     old.append("summary_decoder.py")
     assert trainings() == {"env", "summary"}
     receipt = old / f"{MODELS}/sample/vltint/seed0/.receipt.json"
@@ -98,7 +106,12 @@ def test_its_receipts_are_checked(old):
 
 def test_without_its_raw_files_it_upgrades_and_dvc_is_clean(old):
     shutil.rmtree(old / "raw")
-    assert old.run("dvc", "repro").work == set()  # with its own dvc.yaml
+    (old / "theirs.json").rename(old / "moved.json")
+    scores = old.json("results/sample/evaluations/sample/theirs/given/scores.test.json")
+    assert set(map(rule_of, old.run("vltint", "run", ".").work)) == {"score"}
+    assert old.json("results/sample/evaluations/sample/theirs/given/scores.test.json") == scores
+    (old / "moved.json").rename(old / "theirs.json")
+    assert unscored(old.run("dvc", "repro").jobs) == set()  # with its own dvc.yaml
     old.run("vltint", "upgrade")
     assert "Nothing to be done" in old.run("snakemake", "-n").output
     assert old.run("dvc", "repro").jobs == set()

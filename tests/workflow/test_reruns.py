@@ -24,15 +24,13 @@ def test_the_study_ends_in_tables_and_a_second_run_does_nothing(checkout):
     assert "Nothing to be done" in checkout.snakemake().output
 
 
-def test_without_java_meteor_is_missing_and_the_user_is_told_first(built):
-    assert built.first_output.index("apt install default-jre") < built.first_output.index("[1/")
-    assert built.json("results/sample/summary.json")["sample"]["val"]["vltint"]["mart"]["M"] is None
-    assert "n/a" in (built / "results/sample/tables/main.sample.val.mart.tex").read_text()
-
-
-def test_installing_java_fills_in_meteor_and_trains_nothing(checkout, java):
-    assert set(map(rule_of, checkout.snakemake(java=True).work)) == {"score"}
-    assert checkout.json("results/sample/summary.json")["sample"]["val"]["vltint"]["mart"]["M"] > 0
+def test_another_protocol_scores_again_and_trains_nothing(checkout):
+    checkout.change_params(datasets={"sample": {"protocols": ["mart", "coco"]}})
+    assert set(map(rule_of, checkout.snakemake().work)) == {"read_annotations", "score"}
+    assert checkout.json("results/sample/summary.json")["sample"]["val"]["vltint"]["coco"]["M"] > 0
+    assert "main.sample.val.coco.tex" in checkout.tables() and "main.sample.val.vltint.tex" not in checkout.tables()
+    checkout.change_params(datasets={"sample": {"protocols": ["coco"]}})
+    assert "train/sample/vltint/0" in checkout.planned()  # the first protocol picks the epoch
 
 
 def test_tables_summary_mlflow_and_the_score_command_agree(built, cli, without_java):
@@ -42,7 +40,7 @@ def test_tables_summary_mlflow_and_the_score_command_agree(built, cli, without_j
     client, runs = built.mlflow_runs()
     run = runs["vltint/seed0"]
     assert summary["R"] > 0
-    for metric in ("B@4", "C", "R", "R@4", "Div@2"):
+    for metric in ("B@4", "M", "C", "R", "R@4", "Div@2"):
         assert float(row[metric]) == summary[metric] == run.data.metrics[f"test/vltint/{metric.replace('@', '')}"]
     predictions = built / "results/sample/evaluations/sample/vltint/seed0/predictions.test.json"
     _, printed, _ = cli("score", predictions, "--references", built / "raw/sample/test.json", "--protocol", "vltint")

@@ -35,7 +35,6 @@ from vltint.config.decoders import DECODERS
 from vltint.config.features import PIXELS
 from vltint.config.load import SHIPPED, load_study
 from vltint.config.study import Study
-from vltint.metrics.meteor import NO_JAVA, java_available
 
 logger = logging.getLogger(__name__)
 
@@ -50,8 +49,6 @@ def prepare(workflow: Any, overrides: dict[str, Any]) -> Study:
     with reported():
         study = load_study(PARAMS, overrides)
         check_paths(study)
-    if not java_available():
-        logger.warning(NO_JAVA)
 
     # Jobs read this copy, so that editing params.yaml does not disturb a run.
     text = study.model_dump_json(indent=1)

@@ -8,7 +8,7 @@ from pathlib import Path
 from vltint._layout import DataPaths, ResultPaths
 from vltint.config.data import Dataset, Download
 from vltint.config.study import Study
-from vltint.data.folders import VIDEO_SUFFIXES
+from vltint.data.fields import VIDEO_SUFFIXES
 
 _ARCHIVE = re.compile(r"\.(zip|tgz|tar(\.[\w.-]+)?)$", re.IGNORECASE)
 _MART_ENDINGS = ("_resnet.npy", "_bn.npy")

@@ -14,14 +14,8 @@ from vltint.config.merging import merged
 from vltint.config.streams import StreamSettings
 from vltint.data.annotations import read_annotations, require_events
 from vltint.data.events import Video
-from vltint.data.folders import (
-    VIDEO_SUFFIXES,
-    expected_path,
-    list_files,
-    match_files,
-    require_coverage,
-    require_folder,
-)
+from vltint.data.fields import VIDEO_SUFFIXES
+from vltint.data.folders import expected_path, list_files, match_files, require_coverage, require_folder
 
 logger = logging.getLogger(__name__)
 

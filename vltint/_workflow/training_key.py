@@ -21,6 +21,7 @@ def training_key(study: Study, dataset: str, name: str, seed: int) -> str:
         inputs |= {f"{split} {part}": _fingerprints.of_value(features.get(part)) for part in variant.model.parts}
     if variant.start:
         inputs["start"] = f"{digests.of_file(variant.start.folder(seed) / MODEL_CARD)} {variant.start.train}"
+    inputs |= data.validation_setting
     sections = (variant.model, variant.loss, variant.training)
     settings = [section.model_dump(mode="json", exclude_defaults=True) for section in sections]
     return _fingerprints.of_value([f"train/{dataset}/{name}/{seed}", [*settings, data.max_events], inputs])

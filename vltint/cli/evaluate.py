@@ -1,25 +1,101 @@
 """The commands that score."""
 
 import json
+import os
 from argparse import Namespace
+from collections.abc import Collection
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 import vltint
+from vltint._errors import InputError, suggest
+
+if TYPE_CHECKING:
+    from vltint.metrics.evaluation import Evaluation
 
 
 def score(options: Namespace) -> None:
-    from vltint.metrics.scores import METRICS
+    from vltint.metrics.scoring import evaluate
 
-    scores = vltint.score(options.predictions, options.references, protocol=options.protocol)
+    names = _names(options.predictions)
+    if options.against and options.against not in names:
+        raise InputError(f"--against: no system is named '{options.against}'. {suggest(options.against, names)}")
+    taken = [*options.predictions, *options.references]
+    _check_output("--table", options.table, (".tex", ".md", ".csv"), taken)
+    _check_output("--per-video", options.per_video, (".csv", ".json"), [*taken, *filter(None, [options.table])])
+    is_table = bool(options.table) or len(names) > 1
+    arguments = options.references, options.protocol, options.task, _conventions(options)
+    systems = dict(zip(names, evaluate(options.predictions, *arguments, tokenises=is_table), strict=True))
+
+    if options.per_video:
+        _write_per_video(options.per_video, systems)
+    if is_table:
+        _rank(options, systems)
     if options.json:
-        print(json.dumps(scores, indent=1))
-        return
-    for metric in METRICS:
-        print(f"{metric:10}" + ("missing" if scores[metric] is None else f"{scores[metric]:.2f}"))
-    print(f"{'coverage':10}{scores['predicted']} of {scores['videos']} videos")
-    print(f"{'signature':10}{scores['signature']}")
+        figures = {name: each.figures for name, each in systems.items()}
+        print(json.dumps(figures if len(names) > 1 else figures[names[0]], indent=1))
+    elif len(names) == 1:
+        scores = systems[names[0]].figures
+        for metric in systems[names[0]].reductions:
+            print(f"{metric:10}{scores[metric]:.2f}")
+        print(f"{'coverage':10}{scores['predicted']} of {scores['videos']} videos")
+        print(f"{'signature':10}{scores['signature']}")
+
+
+def _names(files: list[Path]) -> list[str]:
+    """The shortest of these that tells the files apart: their names, their paths, or those with their endings."""
+    paths = [Path(os.path.normpath(file.absolute())) for file in files]
+    root = os.path.commonpath([path.parent for path in paths])
+    below = [path.relative_to(root) for path in paths]
+    for names in (
+        [p.stem for p in below],
+        [p.with_suffix("").as_posix() for p in below],
+        [p.as_posix() for p in below],
+    ):
+        if len(set(names)) == len(names):
+            return [os.fsencode(name).decode(errors="replace") for name in names]
+    raise InputError(f"{next(f for f, p in zip(files, paths, strict=True) if paths.count(p) > 1)} is given twice.")
+
+
+def _check_output(option: str, path: Path | None, suffixes: Collection[str], taken: list[Path]) -> None:
+    if path and path.suffix.lower() not in suffixes:
+        raise InputError(f"{option}: the ending of {path} chooses its format. Use one of {', '.join(suffixes)}.")
+    if path and path.resolve() in {file.resolve() for file in taken}:
+        raise InputError(f"{option} would overwrite {path}, which this command also uses. Choose another name.")
+
+
+def _conventions(options: Namespace) -> dict[str, str]:
+    for each in (each for each in options.convention if "=" not in each):
+        raise InputError(f"--convention takes KEY=VALUE, such as missing=skip; got '{each}'.")
+    return dict(each.split("=", 1) for each in options.convention)
+
+
+def _write_per_video(path: Path, systems: dict[str, "Evaluation"]) -> None:
+    from vltint._files import write_json, write_text
+    from vltint.reporting.formats import records_as_csv
+
+    rows = [{"system": name, **row} for name, each in systems.items() for row in each.per_video()]
+    if path.suffix.lower() == ".json":
+        write_json(path, rows)
+    else:
+        write_text(path, records_as_csv(rows, list(rows[0])))
+
+
+def _rank(options: Namespace, systems: dict[str, "Evaluation"]) -> None:
+    from vltint._files import write_text
+    from vltint.metrics.scoring import DEFAULT_PROTOCOLS
+    from vltint.reporting.formats import FORMATS, markdown
+    from vltint.reporting.ranking import ranking
+
+    table = ranking(systems, options.protocol or DEFAULT_PROTOCOLS[options.task], options.against)
+    if options.table:
+        write_text(options.table, FORMATS[options.table.suffix.lower().lstrip(".")](table))
+    if len(systems) > 1 and not options.json:
+        print(markdown(table), end="")
 
 
 def compare(options: Namespace) -> None:
+    from vltint.metrics.scoring import DEFAULT_PROTOCOLS
     from vltint.metrics.significance import SIGNIFICANCE
 
     results = vltint.compare(
@@ -29,16 +105,22 @@ def compare(options: Namespace) -> None:
         protocol=options.protocol,
         resamples=options.resamples,
         seed=options.seed,
+        task=options.task,
+        conventions=_conventions(options),
     )
     if options.json:
         print(json.dumps(results, indent=1))
         return
-    print(f"{'':6}{'A - B':>8}  {'95% interval':^18}  {'p':>6}")
+    width = max(map(len, results)) + 1
+    print(f"{'':{width}}{'A - B':>8}  {'95% interval':^18}  {'p':>6}")
     for metric, result in results.items():
         if result is None:
-            print(f"{metric:6}{'missing':>8}")
+            print(f"{metric:{width}}{'missing':>8}")
             continue
         verdict = "significant" if result["p"] < SIGNIFICANCE else "not significant"
         interval = f"[{result['low']:+7.2f}, {result['high']:+7.2f}]"
-        print(f"{metric:6}{result['difference']:+8.2f}  {interval}  {result['p']:6.3f}  {verdict}")
-    print(f"Protocol {options.protocol}; {options.resamples} resamples of the videos, seed {options.seed}.")
+        print(f"{metric:{width}}{result['difference']:+8.2f}  {interval}  {result['p']:6.3f}  {verdict}")
+    protocol = options.protocol or DEFAULT_PROTOCOLS[options.task]
+    print(f"Protocol {protocol}; {options.resamples} resamples of the videos, seed {options.seed}.")
+    if own := results["C"].get("own_events"):
+        print(f"On its own events, not the annotated ones: {', '.join(own).upper()}.")

@@ -8,10 +8,13 @@ from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
 
+from vltint._install import naming_what_to_install
 from vltint._workflow.messages import reported
 from vltint.cli import evaluate, workflow
 from vltint.cli.caption import caption
 from vltint.cli.table import table
+
+_PROTOCOLS = ["mart", "vltint", "coco", "activitynet"]
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -24,7 +27,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     sys.path.append(str(Path.cwd()))  # for a decoder or extractors of the user's own; last, so that it shadows nothing
     if isinstance(sys.stdout, io.TextIOWrapper):  # results are UTF-8 whatever the locale, as WebVTT requires
         sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
-    with reported():
+    with reported(), naming_what_to_install():
         options.command(options)
 
 
@@ -70,15 +73,18 @@ def _parser() -> argparse.ArgumentParser:
     runs.add_argument("--table", metavar="NAME", help="a declared table; by default every row that is found")
     runs.add_argument("--declared", type=Path, metavar="FILE", help="with `tables` and `names`; params.yaml by default")
     runs.add_argument("--split", action="append", default=[], metavar="[DATASET/]SPLIT", help="repeat it for several")
-    runs.add_argument("--protocol", choices=["mart", "vltint"])
+    runs.add_argument("--protocol", choices=_PROTOCOLS)
     runs.add_argument("--against", metavar="ROW", help="the row that the others are tested against")
     runs.add_argument("--superseded", action="store_true", help="also runs that their study's tables no longer show")
     runs.add_argument("--format", choices=["tex", "md", "csv"], default="tex")
     for subparser in (accept, ui, upgrade, runs):
         subparser.add_argument("dir", type=Path, nargs="?", default=Path(), metavar="DIR")
 
-    score = add("score", evaluate.score, "Score any system's predictions.")
-    score.add_argument("predictions", type=Path, metavar="PREDICTIONS")
+    score = add("score", evaluate.score, "Score any system's predictions, or rank several systems.")
+    score.add_argument("predictions", type=Path, nargs="+", metavar="PREDICTIONS")
+    score.add_argument("--table", type=Path, metavar="FILE", help="write the ranking as .tex, .md or .csv")
+    score.add_argument("--against", metavar="NAME", help="the system that the others are tested against; the best")
+    score.add_argument("--per-video", type=Path, metavar="FILE", help="write each video's scores as .csv or .json")
     compare = add("compare", evaluate.compare, "Test whether A differs from B, by a paired bootstrap over videos.")
     compare.add_argument("a", type=Path, metavar="A")
     compare.add_argument("b", type=Path, metavar="B")
@@ -86,7 +92,9 @@ def _parser() -> argparse.ArgumentParser:
     compare.add_argument("--seed", type=int, default=0)
     for subparser in (score, compare):
         subparser.add_argument("--references", type=Path, nargs="+", action="extend", required=True, metavar="FILE")
-        subparser.add_argument("--protocol", choices=["mart", "vltint"], default="mart")
+        subparser.add_argument("--task", choices=["paragraph", "dense"], default="paragraph")
+        subparser.add_argument("--protocol", choices=_PROTOCOLS, help="mart, or for the dense task activitynet")
+        subparser.add_argument("--convention", action="append", default=[], metavar="KEY=VALUE", help="for dense")
         subparser.add_argument("--json", action="store_true")
 
     captions = add("caption", caption, "Caption videos that have no annotations.")

@@ -9,6 +9,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from vltint._errors import InputError
+from vltint._install import require
 from vltint._layout import PARAMS, STATE
 
 logger = logging.getLogger(__name__)
@@ -63,6 +64,7 @@ def _snakemake(*arguments: str) -> list[str]:
 
 
 def run(options: Namespace) -> None:
+    require("snakemake")
     _enter(options.dir)
     os.execv(sys.executable, _snakemake(*options.snakemake))
 

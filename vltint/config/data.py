@@ -10,6 +10,8 @@ from vltint.config.features import ImportedFeatures
 from vltint.config.streams import KINDS, StreamName, StreamSettings
 
 TRAIN = "train"
+Protocol = Literal["mart", "vltint", "coco", "activitynet"]
+DEFAULT_PROTOCOLS: tuple[Protocol, ...] = ("mart", "vltint")
 
 
 class Download(Settings):
@@ -34,6 +36,8 @@ class Dataset(Settings):
     # A split's first file gives its events, and all of its files give references.
     splits: dict[Name, Annotated[tuple[str, ...], OneOrMore, Field(min_length=1)]]
     validation: str = "val"
+    # The first picks the epoch and a sweep's best trial.
+    protocols: Annotated[tuple[Protocol, ...], OneOrMore] = Field(default=DEFAULT_PROTOCOLS, min_length=1)
     annotations: str | None = None
     videos: Annotated[tuple[str, ...], OneOrMore] | None = None
     features: ImportedFeatures | None = None
@@ -77,6 +81,15 @@ class Dataset(Settings):
             if self.streams[name].kind_as(name) != KINDS[name]:
                 raise ValueError(f"streams.{name} is always of the kind '{KINDS[name]}'")
         return self
+
+    @property
+    def protocol(self) -> Protocol:
+        return self.protocols[0]
+
+    @property
+    def validation_setting(self) -> dict[str, str]:
+        """What a training's records say of the protocol. Those of version 0.1 say nothing."""
+        return {} if self.protocol == "mart" else {"protocol": self.protocol}
 
     @property
     def is_streams_alone(self) -> bool:

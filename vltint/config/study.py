@@ -1,12 +1,13 @@
 """A study: data sets × variants × seeds, with extractors and hyperparameters."""
 
+from collections.abc import Iterable
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
 from vltint._errors import suggest
 from vltint.config.base import PARTS, STREAMS, Name, OneOrMore, Part
-from vltint.config.data import Dataset
+from vltint.config.data import Dataset, Protocol
 from vltint.config.features import ExtractorSettings
 from vltint.config.resources import Resources
 from vltint.config.tables import Declarations
@@ -119,6 +120,11 @@ class Study(Declarations):
     def seeded_rows(self) -> list[str]:
         """The rows that a model writes. Swapping the videos means nothing to a blind one."""
         return [*self.variants, *([SWAPPED] if self.variants[self.lead].model.streams else [])]
+
+    def protocols_of(self, datasets: Iterable[str]) -> list[Protocol]:
+        """Those under which all of these are scored."""
+        first, *others = (self.datasets[name].protocols for name in datasets)
+        return [protocol for protocol in dict.fromkeys(first) if all(protocol in each for each in others)]
 
     def controls_of(self, dataset: str, split: str) -> list[Control]:
         return [name for name in self.controls if name != HUMAN or split in self.datasets[dataset].twice_annotated]

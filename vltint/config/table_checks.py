@@ -5,7 +5,7 @@ from typing import Any
 
 from vltint._errors import InputError, suggest
 from vltint.config.study import Study
-from vltint.config.tables import spellings
+from vltint.config.tables import TableSettings, spellings
 
 
 def check_tables(study: Study, params: dict[str, Any], built_in: dict[str, Any], file: str) -> None:
@@ -25,6 +25,7 @@ def check_tables(study: Study, params: dict[str, Any], built_in: dict[str, Any],
     require(study.names, possible, "names", "row")
     for name, table in study.tables.items():
         if name in (params.get("tables") or {}):
+            _check_protocol(study, table, f"{file}: tables.{name}")
             if name in ("all", "cost", "diagnosis", "sweep") or "." in name:
                 raise InputError(f"{file}: tables: the name '{name}' is taken, or has a full stop. Choose another.")
             require(table.row_names, possible if table.optional else rows, f"tables.{name}.rows", "row")
@@ -34,6 +35,16 @@ def check_tables(study: Study, params: dict[str, Any], built_in: dict[str, Any],
             for row in () if table.optional else table.row_names:
                 if not any(table.shows(*place) for place in _splits_of(study, row)):
                     raise InputError(f"{file}: tables.{name}: the row '{row}' is scored on none of its splits.")
+
+
+def _check_protocol(study: Study, table: TableSettings, where: str) -> None:
+    shown = [name for name, each in study.datasets.items() if any(table.shows(name, split) for split in each.evaluated)]
+    for name in (name for name in shown if table.protocol not in (None, *study.datasets[name].protocols)):
+        raise InputError(
+            f"{where}: {name} is not scored under '{table.protocol}'. Add it to datasets.{name}.protocols."
+        )
+    if shown and "dataset" not in table.per and not study.protocols_of(shown):
+        raise InputError(f"{where}: its data sets have no protocol in common. Add one to their 'protocols'.")
 
 
 def _splits_of(study: Study, row: str) -> list[tuple[str, str]]:

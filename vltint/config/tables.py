@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from vltint.config.base import Name, OneOrMore, Settings
+from vltint.config.data import Protocol
 
 Metric = Literal["B@4", "M", "C", "R", "R@4", "Div@2"]
 Axis = Literal["dataset", "split", "protocol"]
@@ -68,7 +69,7 @@ class TableSettings(Settings):
     metrics: Annotated[tuple[Metric, ...], OneOrMore] = Field(
         default=("B@4", "M", "C", "R", "R@4", "Div@2"), min_length=1
     )
-    protocol: Literal["mart", "vltint"] | None = None
+    protocol: Protocol | None = None
     per: Annotated[tuple[Axis, ...], OneOrMore] = ()
 
     @model_validator(mode="after")

@@ -1,16 +1,16 @@
-"""Annotation files: ActivityNet's format, YouCook2's official one, paragraph references and tables."""
+"""Annotation files: ActivityNet's format, YouCook2's official one, paragraph references, records and tables."""
 
 import logging
 import os
 from collections import Counter
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from vltint._errors import InputError
-from vltint._userfiles import parse_json, read_text
-from vltint.data import fields, spreadsheet
+from vltint._userfiles import read_text
+from vltint.data import fields, records, spreadsheet
 from vltint.data.events import Event, Video
 from vltint.data.splits import References
 
@@ -25,6 +25,8 @@ class Annotations:
 
     videos: dict[str, Video]  # with no events if the file holds paragraphs only
     paragraphs: dict[str, str]  # each video's sentences in file order
+    alternatives: dict[str, list[str]] = field(default_factory=dict)  # further references, where a video has several
+    _listed: dict[str, list[Event]] = field(default_factory=dict, compare=False, repr=False)
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,7 @@ class _Entry:
     events: list[Event]
     duration: float | None = None
     subset: str | None = None
-    paragraph: str | None = None
+    paragraphs: tuple[str, ...] = ()
 
 
 def read_annotations(
@@ -45,25 +47,38 @@ def read_annotations(
     return _annotations(Path(path), _choose_subset(Path(path), _read_entries(Path(path)), split, holding))
 
 
-def annotations_from(content: Any, name: Path, holding: Collection[str]) -> Annotations:
-    """Of what a JSON file would hold. `name` stands for it in messages."""
-    return _annotations(name, _choose_subset(name, _json_entries(name, content), None, holding))
+def read_references(path: Path, holding: Collection[str], content: Any = None) -> Annotations:
+    """To score against, which uses no repair. `content` is what a JSON file would hold, and `path` then names it."""
+    entries = _read_entries(path) if content is None else _json_entries(path, content)
+    return _annotations(path, _choose_subset(path, entries, None, holding), tells_of_repairs=False)
 
 
-def _annotations(path: Path, entries: dict[str, _Entry]) -> Annotations:
+def _annotations(path: Path, entries: dict[str, _Entry], tells_of_repairs: bool = True) -> Annotations:
     if not entries:
         raise InputError(f"{path} holds no videos. Is it the right file?")
     repairs: Counter[str] = Counter()
-    videos, paragraphs = {}, {}
+    videos, paragraphs, alternatives = {}, {}, {}
     for name, entry in entries.items():
         where = f"{path}, video {name}"
         fields.check_event_count(entry.events, where)
         videos[name] = Video(name, entry.duration, _repaired(entry, repairs))
-        text = entry.paragraph or " ".join(event.sentence for event in entry.events)
-        paragraphs[name] = fields.sentence(text, where, fields.MAX_PARAGRAPH_CHARACTERS)
-    if repairs := +repairs:
+        texts = entry.paragraphs or [" ".join(event.sentence for event in entry.events)]
+        paragraphs[name], *others = (fields.sentence(text, where, fields.MAX_PARAGRAPH_CHARACTERS) for text in texts)
+        alternatives |= {name: others} if others else {}
+    if alternatives:
+        logger.warning(
+            "%s: %d videos have several texts without times. Each text counts as a whole reference; "
+            "if they are the sentences of one paragraph, join them.",
+            *(path, len(alternatives)),
+        )
+    if tells_of_repairs and (repairs := +repairs):
         logger.warning("%s: %s.", path, "; ".join(f"{what}: {count}" for what, count in repairs.items()))
-    return Annotations(videos, paragraphs)
+    return Annotations(videos, paragraphs, alternatives, {name: entry.events for name, entry in entries.items()})
+
+
+def events_as_listed(annotations: Annotations) -> dict[str, list[Event]]:
+    """In the file's order and unrepaired, as the field's dense scorers read them."""
+    return annotations._listed
 
 
 def references_of(files: Iterable[Annotations]) -> References:
@@ -71,8 +86,8 @@ def references_of(files: Iterable[Annotations]) -> References:
     for file in files:
         known = fields.match_ids(file.paragraphs, paragraphs)
         for name, paragraph in file.paragraphs.items():
-            if paragraph:
-                paragraphs.setdefault(known.get(name, name), []).append(paragraph)
+            for text in filter(None, [paragraph, *file.alternatives.get(name, ())]):
+                paragraphs.setdefault(known.get(name, name), []).append(text)
     return References(paragraphs)
 
 
@@ -93,13 +108,17 @@ def _repaired(entry: _Entry, repairs: Counter[str]) -> tuple[Event, ...]:
 
 def _read_entries(path: Path) -> dict[str, _Entry]:
     text = read_text(path)
-    if path.suffix.lower() in (".csv", ".tsv") or (path.suffix.lower() != ".json" and text.lstrip()[:1] not in "{["):
-        by_video, durations = spreadsheet.read_events(path, text)
-        return {name: _Entry(events, durations.get(name)) for name, events in by_video.items()}
-    return _json_entries(path, parse_json(path, text))
+    if not records.is_table(path, text):
+        return _json_entries(path, records.parse_records(path, text))
+    if spreadsheet.holds_records(path, text):
+        return _json_entries(path, spreadsheet.read_records(path, text))
+    by_video, durations = spreadsheet.read_events(path, text)
+    return {name: _Entry(events, durations.get(name)) for name, events in by_video.items()}
 
 
 def _json_entries(path: Path, content: Any) -> dict[str, _Entry]:
+    if (listed := records.records_in(content)) is not None:
+        return fields.by_video(records.by_id(listed, path), str(path), _entry)
     if isinstance(content, dict) and isinstance(content.get("database"), dict):
         content = content["database"]
     if not isinstance(content, dict):
@@ -111,7 +130,11 @@ def _json_entries(path: Path, content: Any) -> dict[str, _Entry]:
 
 def _entry(value: Any, where: str) -> _Entry:
     if isinstance(value, str):
-        return _Entry([], paragraph=value)
+        return _Entry([], paragraphs=(value,))
+    if isinstance(value, list) and len(value) == 1 and isinstance(value[0], dict) and "sentences" in value[0]:
+        return _entry(value[0], where)  # a record in ActivityNet's form, which may have a duration
+    if isinstance(value, list):
+        return _listed_entry(records.said_in(value, where), where)
     if not isinstance(value, dict):
         raise InputError(f"{where}: expected 'timestamps' and 'sentences', or a paragraph; got {fields.shown(value)}.")
     if "annotations" in value:
@@ -132,6 +155,15 @@ def _entry(value: Any, where: str) -> _Entry:
         raise InputError(f"{where}: the duration is {duration:g}. Give the video's length, or leave it out.")
     subset = value.get("subset")
     return _Entry(events, duration, None if subset is None else str(subset))
+
+
+def _listed_entry(said: list[records.Said], where: str) -> _Entry:
+    events = [Event(*each.span, fields.sentence(each.text, where)) for each in said if each.span]
+    if 0 < len(events) < len(said):
+        raise InputError(
+            f"{where}: only some texts have times. Give them to all, as events, or to none, as references."
+        )
+    return _Entry(events, paragraphs=() if events else tuple(each.text for each in said))
 
 
 def _list(value: dict[str, Any], key: str, where: str) -> list[Any]:

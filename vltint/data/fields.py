@@ -14,6 +14,7 @@ MAX_EVENTS = 1000
 MAX_SENTENCE_CHARACTERS = 5000
 MAX_PARAGRAPH_CHARACTERS = 50_000
 MAX_SECONDS = 10_000_000
+VIDEO_SUFFIXES = (".mp4", ".mkv", ".webm", ".avi", ".mov", ".m4v")
 
 _CLOCK = re.compile(r"(?:(\d+):)?(\d+):([0-5]?\d(?:\.\d+)?)")
 _NUMBER = re.compile(r"([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)(?:s|secs?|seconds?)?")
@@ -88,15 +89,22 @@ def check_event_count(events: Sized, where: str) -> None:
         raise InputError(f"{where}: {len(events):,} events are over the limit of {MAX_EVENTS:,}. Split the video.")
 
 
+def without_extension(name: str) -> str:
+    return name.rpartition(".")[0] if name.lower().endswith(VIDEO_SUFFIXES) else name
+
+
 def match_ids(wanted: Iterable[str], available: Iterable[str]) -> dict[str, str]:
-    """Pairs ids one to one, exactly where possible, then with `v_` added or removed.
+    """Pairs ids one to one: exactly where possible, then with `v_` added or removed, then without one side's extension.
 
     Each id is judged by itself, because some YouTube ids begin with `v_`.
     """
-    free, unmatched, pairs = set(available), list(wanted), {}
-    for spell in (lambda name: name, lambda name: "v_" + name, lambda name: name.removeprefix("v_")):
-        for name in unmatched:
-            if name not in pairs and spell(name) in free:
-                pairs[name] = spell(name)
-                free.remove(pairs[name])
+    free, unmatched, pairs = set(available), list(wanted), dict[str, str]()
+    for bare_wanted, bare_free in ((str, str), (without_extension, str), (str, without_extension)):
+        by_spelling = {bare_free(name): name for name in sorted(free, reverse=True)}
+        for spell in (lambda name: name, lambda name: "v_" + name, lambda name: name.removeprefix("v_")):
+            unmatched = [name for name in unmatched if name not in pairs]
+            for name in unmatched:
+                if name not in pairs and (found := by_spelling.pop(spell(bare_wanted(name)), None)):
+                    pairs[name] = found
+                    free.remove(found)
     return pairs

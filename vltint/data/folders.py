@@ -10,8 +10,6 @@ from pathlib import Path
 from vltint._errors import InputError, a_few
 from vltint.data.fields import match_ids
 
-VIDEO_SUFFIXES = (".mp4", ".mkv", ".webm", ".avi", ".mov", ".m4v")
-
 
 def list_files(folder: Path, suffixes: tuple[str, ...]) -> list[str]:
     """Relative paths at any depth, through links. Hidden files, such as macOS's `._name`, are left out."""

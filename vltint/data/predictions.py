@@ -1,56 +1,70 @@
-"""The field's predictions format: {"results": {id: [{"sentence": ..., "timestamp": [start, end]}]}}."""
+"""Predictions: the field's {"results": {id: [{"sentence": ..., "timestamp": [start, end]}]}}, and other systems'."""
 
 import os
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from vltint._errors import InputError
 from vltint._files import check_format
-from vltint._userfiles import read_json
-from vltint.data import fields
+from vltint._userfiles import read_text
+from vltint.data import fields, records, spreadsheet
+from vltint.data.records import Said
+
+
+@dataclass(frozen=True)
+class Predictions:
+    path: Path
+    videos: dict[str, list[Said]]  # in the file's order
+    is_automatic: bool = False  # the file says that its events are the system's own
+
+    @cached_property
+    def sentences(self) -> dict[str, list[str]]:
+        """By start time, or in the file's order where there are no times."""
+        ordered = {}
+        for name, events in self.videos.items():
+            where = f"{self.path}, video {name}"
+            fields.check_event_count(events, where)
+            by_start = sorted(events, key=lambda said: max(min(said.span), 0.0) if said.span else 0.0)
+            ordered[name] = [said.text for said in by_start]
+            fields.sentence(" ".join(ordered[name]), where, fields.MAX_PARAGRAPH_CHARACTERS)
+        return ordered
+
+    def renamed(self, spellings: dict[str, str]) -> Self:
+        return replace(self, videos={name: self.videos[spelling] for name, spelling in spellings.items()})
 
 
 def read_predictions(path: str | os.PathLike[str]) -> dict[str, list[str]]:
     """Each video's sentences by start time, or in file order where there are no times. Raises InputError."""
-    return predictions_from(read_json(Path(path)), Path(path))
+    return load_predictions(Path(path)).sentences
 
 
-def predictions_from(content: Any, path: Path) -> dict[str, list[str]]:
-    """Of what such a file holds."""
-    if isinstance(content, dict) and isinstance(content.get("results"), dict):
+def load_predictions(path: Path) -> Predictions:
+    text = read_text(path)
+    if records.is_table(path, text):
+        return predictions_from(spreadsheet.read_records(path, text), path)
+    return predictions_from(records.parse_records(path, text), path)
+
+
+def predictions_from(content: Any, path: Path) -> Predictions:
+    """Of what a JSON file holds."""
+    is_automatic = isinstance(content, dict) and content.get("events") == "automatic" and "results" in content
+    if (listed := records.records_in(content)) is not None:
+        content = records.by_id(listed, path)
+    elif isinstance(content, dict) and isinstance(content.get("results"), dict):
         if isinstance(content.get("format"), int):
             check_format(path, "results", content)
         content = content["results"]
     if not isinstance(content, dict) or not content:
         raise InputError(f'{path} holds no predictions. Expected {{"results": {{"id": [{{"sentence": ...}}]}}}}.')
-    return fields.by_video(content, str(path), _sentences)
+    return Predictions(path, fields.by_video(content, str(path), _events), is_automatic)
 
 
-def _sentences(value: Any, where: str) -> list[str]:
-    if isinstance(value, str):
-        return [fields.sentence(value, where, fields.MAX_PARAGRAPH_CHARACTERS)]
-    if isinstance(value, dict) and isinstance(value.get("sentences"), list):  # an annotation file
-        spans = value.get("timestamps") or [None] * len(value["sentences"])
-        if not isinstance(spans, list) or len(spans) != len(value["sentences"]):
-            raise InputError(f"{where}: 'timestamps' and 'sentences' differ in length. Give each event both.")
-        value = [{"sentence": text, "timestamp": span} for text, span in zip(value["sentences"], spans, strict=True)]
-    if not isinstance(value, list):
-        raise InputError(f"{where}: expected a list of sentences; got {fields.shown(value)}.")
-    fields.check_event_count(value, where)
-    starts, sentences = [], []
-    for number, item in enumerate(value, start=1):
-        place = f"{where}, event {number}"
-        item = item if isinstance(item, dict) else {"sentence": item}
-        if "sentence" not in item:
-            raise InputError(f"{place}: 'sentence' is missing. Its keys are {fields.shown(list(item))}.")
-        sentences.append(fields.sentence(item["sentence"], place))
-        if item.get("timestamp") not in (None, []):
-            starts.append(max(min(fields.span(item["timestamp"], place)), 0.0))
-    fields.sentence(" ".join(sentences), where, fields.MAX_PARAGRAPH_CHARACTERS)
-    if not starts:
-        return sentences
-    if len(starts) < len(sentences):
+def _events(value: Any, where: str) -> list[Said]:
+    events = records.said_in(value, where)
+    if len({said.span is None for said in events}) > 1:
         raise InputError(
             f"{where}: only some sentences have a 'timestamp', so their order is unclear. Give all or none."
         )
-    return [text for _, text in sorted(zip(starts, sentences, strict=True), key=lambda pair: pair[0])]
+    return events

@@ -4,11 +4,12 @@ import csv
 import io
 import logging
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
 from vltint._errors import InputError
-from vltint.data import fields
+from vltint.data import fields, records
 from vltint.data.events import Event
 
 logger = logging.getLogger(__name__)
@@ -25,6 +26,9 @@ _DELIMITERS = ",;\t|"
 _LINES_ABOVE_HEADER = 30
 _TIME = re.compile(r"\s*[\d:.,]+\s*")
 
+# The delimiter, each field's column, the header's line (0 without one) and the number of columns.
+_Layout = tuple[str, dict[str, int], int, int]
+
 
 def read_events(path: Path, text: str) -> tuple[dict[str, list[Event]], dict[str, float]]:
     """Each video's events, and its duration if a column gives that."""
@@ -39,13 +43,9 @@ def read_events(path: Path, text: str) -> tuple[dict[str, list[Event]], dict[str
         if line <= header_line or not any(cell.strip() for cell in cells) or _columns(cells) == columns:
             continue
         where = f"{path}, line {line}"
-        if any(cell.strip() for cell in cells[width:]):
-            raise InputError(f"{where}: more cells than columns. Put text that holds {delimiter!r} in quotes.")
-        if len(cells) <= max(columns.values()):
-            raise InputError(f"{where}: a video, a start, an end and a sentence are needed. Complete or delete it.")
+        _require_cells(where, cells, delimiter, width, columns)
         video, start, end, sentence = (cells[columns[name]] for name in _HEADINGS)
-        if video.strip(" :").lower() in ("total", "totals", "sum") and not sentence.strip():
-            logger.warning("%s is a row of totals, and is left out.", where)
+        if _is_totals(where, video, sentence):
             continue
         times += [(where, start.strip()), (where, end.strip())]
         event = Event(fields.seconds(start, where), fields.seconds(end, where), fields.sentence(sentence, where))
@@ -54,6 +54,76 @@ def read_events(path: Path, text: str) -> tuple[dict[str, list[Event]], dict[str
             lengths.append((fields.video_id(video, where), event, cells[length_column]))
     _refuse_ambiguous_marks(times)
     return events, _durations(path, lengths)
+
+
+def read_records(path: Path, text: str) -> list[dict[str, Any]]:
+    """The rows of a table of predictions or references, whose times are optional."""
+    layout = _find_header(path, text, _record_columns)
+    if layout is None:
+        return [
+            {"video": name, "sentence": event.sentence, "timestamp": [event.start, event.end]}
+            for name, events in read_events(path, text)[0].items()
+            for event in events
+        ]
+    delimiter, columns, header_line, width = layout
+    found, times = [], list[tuple[str, str]]()
+    for line, cells in _rows(path, text, delimiter):
+        where = f"{path}, line {line}"
+        if line == header_line:
+            header = cells
+            _refuse_unclear_columns(where, cells, columns)
+        if line <= header_line or not any(cell.strip() for cell in cells) or cells == header:
+            continue
+        _require_cells(where, cells, delimiter, width, columns)
+        row: dict[str, Any] = {name: cells[column] for name, column in columns.items()}
+        if _is_totals(where, row["video"], row["sentence"]):
+            continue
+        span = [row.pop(name).strip() for name in ("start", "end") if name in row]
+        if row.get("timestamp", "").strip():
+            span = re.split(r"\s*(?:, |;|-->|(?<=\d) ?- ?)\s*|,(?=[^,]*$)", row["timestamp"].strip(" []()"), maxsplit=1)
+        times += [(where, time) for time in span]
+        row |= {"video": fields.video_id(row["video"], where), "timestamp": None}
+        found.append(row | ({"timestamp": list(fields.span(span, where))} if any(span) else {}))
+    _refuse_ambiguous_marks(times)
+    return found
+
+
+def holds_records(path: Path, text: str) -> bool:
+    """Whether its header is one that only `read_records` knows."""
+    return not _find_header(path, text, _columns) and bool(_find_header(path, text, _record_columns))
+
+
+def _record_columns(cells: list[str]) -> dict[str, int] | None:
+    names = _names(cells)
+    known = {"sentence": records.SENTENCES, "start": records.STARTS, "end": records.ENDS, "timestamp": records.SPANS}
+    found = {key: index for key, each in known.items() for index, name in enumerate(names) if name in each}
+    if ids := [name for name in records.IDS if name in names]:
+        found["video"] = names.index(ids[0])
+    if {"start", "end"} <= found.keys():
+        found.pop("timestamp", None)
+    return found if {"video", "sentence"} <= found.keys() else None
+
+
+def _refuse_unclear_columns(where: str, header: list[str], columns: dict[str, int]) -> None:
+    named = dict(zip(header, _names(header), strict=True))
+    if len(sentences := [cell for cell, name in named.items() if name in records.SENTENCES]) > 1:
+        raise InputError(f"{where}: the sentences could be {' or '.join(map(repr, sentences))}. Keep one such column.")
+    if "timestamp" not in columns and not {"start", "end"} <= columns.keys():
+        for cell in (cell for cell, name in named.items() if re.search("start|begin|stop|^end|end$|^time|^to$", name)):
+            raise InputError(f"{where}: '{cell}' looks like a time. Name a start and an end, with times in seconds.")
+
+
+def _require_cells(where: str, cells: list[str], delimiter: str, width: int, columns: dict[str, int]) -> None:
+    if any(cell.strip() for cell in cells[width:]):
+        raise InputError(f"{where}: more cells than columns. Put text that holds {delimiter!r} in quotes.")
+    if len(cells) <= max(columns.values()):
+        raise InputError(f"{where}: these cells are needed: {', '.join(columns)}. Complete or delete the row.")
+
+
+def _is_totals(where: str, video: str, sentence: str) -> bool:
+    if is_totals := video.strip(" :").lower() in ("total", "totals", "sum") and not sentence.strip():
+        logger.warning("%s is a row of totals, and is left out.", where)
+    return is_totals
 
 
 def _durations(path: Path, cells: list[tuple[str, Event, str]]) -> dict[str, float]:
@@ -99,15 +169,23 @@ def _columns(cells: list[str]) -> dict[str, int] | None:
     return {key: places[0] for key, places in found.items()} if all(len(p) == 1 for p in found.values()) else None
 
 
-def _find_layout(path: Path, text: str) -> tuple[str, dict[str, int], int, int]:
-    """The delimiter, each field's column, the header's line (0 without one) and the number of columns."""
+def _readings(path: Path, text: str) -> dict[str, list[tuple[int, list[str]]]]:
     top = "\n".join(text.split("\n", _LINES_ABOVE_HEADER)[:_LINES_ABOVE_HEADER])
-    readings = {delimiter: list(_rows(path, top, delimiter, strict=False)) for delimiter in _DELIMITERS}
-    for delimiter, rows in readings.items():
+    return {delimiter: list(_rows(path, top, delimiter, strict=False)) for delimiter in _DELIMITERS}
+
+
+def _find_header(path: Path, text: str, columns_of: Callable[[list[str]], dict[str, int] | None]) -> _Layout | None:
+    for delimiter, rows in _readings(path, text).items():
         for line, cells in rows:
-            if columns := _columns(cells):
+            if columns := columns_of(cells):
                 return delimiter, columns, line, len(cells)
-    for delimiter, rows in readings.items():
+    return None
+
+
+def _find_layout(path: Path, text: str) -> _Layout:
+    if layout := _find_header(path, text, _columns):
+        return layout
+    for delimiter, rows in _readings(path, text).items():
         first = next((cells for _, cells in rows if any(cells)), [])
         if len(first) == 4 and _TIME.fullmatch(first[1]) and _TIME.fullmatch(first[2]):
             return delimiter, {name: index for index, name in enumerate(_HEADINGS)}, 0, 4

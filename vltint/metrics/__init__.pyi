@@ -1,4 +1,5 @@
-from .scores import METRICS, diversity, repetition
+from .scores import METRICS
 from .scoring import compare, score
+from .variety import diversity, repetition
 
 __all__ = ["METRICS", "compare", "diversity", "repetition", "score"]

@@ -1,11 +1,31 @@
-"""CIDEr. It has a module of its own because training depends on it, and on no other metric."""
+"""CIDEr-D (Vedantam et al. 2015), equal to pycocoevalcap's. Training depends on it, and on no other metric."""
+
+from collections.abc import Sequence
 
 import numpy as np
-from pycocoevalcap.cider.cider import Cider
+
+from vltint.metrics.arrays import Pair
+from vltint.metrics.ngrams import LONGEST, Overlap
+
+_SIGMA = 6.0
 
 
-def cider_per_video(pairs: list[tuple[str, list[str]]]) -> np.ndarray:
-    if not any(text for _, truths in pairs for text in truths):  # pycocoevalcap would raise
-        return np.zeros(len(pairs))
-    truths = {index: pair[1] for index, pair in enumerate(pairs)}
-    return Cider().compute_score(truths, {index: [pair[0]] for index, pair in enumerate(pairs)})[1]
+def cider_per_video(pairs: Sequence[Pair]) -> np.ndarray:
+    return cider(Overlap(pairs)) if pairs else np.zeros(0)
+
+
+def cider(overlap: Overlap) -> np.ndarray:
+    """Per pair. An n-gram weighs by how few pairs of its corpus have it in a reference."""
+    texts, own_prediction = len(overlap.lengths), overlap.predictions[overlap.pair_of]
+    corpus_sizes = np.log(np.bincount(overlap.corpora)[overlap.corpora])[overlap.pair_of]
+    similarity = np.zeros(texts)
+    for counts in overlap.orders:
+        holders = np.bincount(counts.ngram[counts.run_starts], counts.referenced > 0)
+        weighted = counts.count * (corpus_sizes[counts.text] - np.log(np.maximum(holders, 1))[counts.ngram]) ** 2
+        norms = np.sqrt(np.bincount(counts.text, weighted * counts.count, texts))
+        shared = np.bincount(counts.text, weighted * np.minimum(counts.predicted[counts.run], counts.count), texts)
+        products = norms * norms[own_prediction]
+        similarity += shared / np.where(products > 0, products, 1)
+    bigrams = np.maximum(overlap.lengths - 1, 0)  # which pycocoevalcap takes for the length
+    similarity *= np.exp(-((bigrams - bigrams[own_prediction]) ** 2) / (2 * _SIGMA**2))
+    return 10 / LONGEST * np.bincount(overlap.pair_of, similarity * ~overlap.is_prediction) / overlap.references

@@ -5,6 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from vltint.data.splits import References
+from vltint.metrics.arrays import Pair
+from vltint.metrics.ptb import ptb_words
 
 
 class Protocol(NamedTuple):
@@ -20,16 +22,23 @@ def _lower_case(text: str) -> str:
     return " ".join(text.lower().split())
 
 
+def _ptb(text: str) -> str:
+    return " ".join(ptb_words(text))
+
+
+def _ascii_ptb(text: str) -> str:
+    return _ptb(re.sub(r"[^\0-\x7f]", " ", text))
+
+
 PROTOCOLS = {
     "mart": Protocol(_letters_only, _letters_only),
     "vltint": Protocol(_lower_case, lambda text: _lower_case(text.replace(".", " ."))),
+    "coco": Protocol(_ptb, _ptb),
+    "activitynet": Protocol(_ascii_ptb, _ascii_ptb),
 }
-DEFAULT_PROTOCOL = "mart"
 
 
-def prepared(
-    predictions: Mapping[str, Sequence[str]], references: References, protocol: str
-) -> list[tuple[str, list[str]]]:
+def prepared(predictions: Mapping[str, Sequence[str]], references: References, protocol: str) -> list[Pair]:
     """Each video's paragraph and references, in the order of the sorted ids."""
     rules = PROTOCOLS[protocol]
     return [

@@ -3,113 +3,126 @@
 import json
 import logging
 import os
-import re
 from collections.abc import Mapping, Sequence
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from vltint._errors import InputError, a_few, suggest
-from vltint._userfiles import read_json
-from vltint.data.annotations import annotations_from, read_annotations, references_of
+from vltint._errors import InputError, suggest
+from vltint.data.annotations import Annotations, events_as_listed, read_references, references_of
 from vltint.data.events import Event
 from vltint.data.fields import match_ids
-from vltint.data.predictions import predictions_from
-from vltint.data.splits import References
-from vltint.metrics.meteor import NO_JAVA, Meteor
-from vltint.metrics.protocols import DEFAULT_PROTOCOL, PROTOCOLS
-from vltint.metrics.scores import Statistics, measure, percent
-from vltint.metrics.significance import RESAMPLES, paired_bootstrap
+from vltint.data.predictions import Predictions, load_predictions, predictions_from
+from vltint.metrics.dense.conventions import Conventions
+from vltint.metrics.dense.score import evaluate_dense
+from vltint.metrics.evaluation import Evaluation
+from vltint.metrics.fairness import require_readable
+from vltint.metrics.paragraphs import evaluate_paragraphs
+from vltint.metrics.protocols import PROTOCOLS
+from vltint.metrics.signature import OWN_EVENTS, has_mark
+from vltint.metrics.significance import FEWEST_VIDEOS, RESAMPLES, paired_bootstrap
 
 logger = logging.getLogger(__name__)
 
 File = str | os.PathLike[str] | Mapping[Any, Any]  # a path, or what a JSON file would hold
-# Raise this whenever a change to the package can change a score.
-_SCORER_VERSION = 1
+DEFAULT_PROTOCOLS = {"paragraph": "mart", "dense": "activitynet"}  # by task
 
 
-def score(predictions: File, references: File | Sequence[File], *, protocol: str = DEFAULT_PROTOCOL) -> dict[str, Any]:
+def score(
+    predictions: File | Sequence[Mapping[str, Any]],
+    references: File | Sequence[File],
+    *,
+    protocol: str | None = None,
+    task: str = "paragraph",
+    conventions: Mapping[str, Any] | None = None,
+) -> dict[str, Any]:
     """Scores predictions, in percent. In place of a file, give the dict that it would hold.
 
-    Keys: `B@4`, `M` (None without Java), `C`, `R`, `R@4`, `Div@2`, `predicted`, `videos` and `signature`.
+    Keys: `B@4`, `M`, `C`, `R`, `R@4` and `Div@2`, or for the dense task `M`, `C`, `B@4`, `precision`, `recall`, `F1`
+    and `SODA_c`. Then `predicted`, `videos` and `signature`.
     """
-    truth, (statistics,) = _measure_files([predictions], references, protocol)
-    return describe(statistics, truth, protocol)
+    return evaluate([predictions], references, protocol, task, conventions)[0].figures
 
 
 def compare(
-    a: File,
-    b: File,
+    a: File | Sequence[Mapping[str, Any]],
+    b: File | Sequence[Mapping[str, Any]],
     references: File | Sequence[File],
     *,
-    protocol: str = DEFAULT_PROTOCOL,
+    protocol: str | None = None,
     resamples: int = RESAMPLES,
     seed: int = 0,
+    task: str = "paragraph",
+    conventions: Mapping[str, Any] | None = None,
 ) -> dict[str, Any]:
-    """A paired bootstrap over videos. Per metric: `difference` (a minus b), its 95% `low` and `high`, and `p`."""
+    """A paired bootstrap over videos. Per metric: `difference` (a minus b), its 95% `low` and `high`, and `p`.
+
+    Where a system describes events of its own, `own_events` lists "a", "b" or both.
+    """
     if not 100 <= resamples <= 1_000_000 or seed < 0:
         raise InputError("Give from 100 to 1,000,000 resamples, and a seed of 0 or more.")
-    _, (first, second) = _measure_files([a, b], references, protocol)
-    return paired_bootstrap([first], [second], resamples, seed)
+    first, second = evaluate([a, b], references, protocol, task, conventions)
+    if len(first.videos) < FEWEST_VIDEOS:
+        logger.warning("%d videos are too few to test, so every p is 1. It takes %d.", len(first.videos), FEWEST_VIDEOS)
+    tests = paired_bootstrap([first.resampled(resamples, seed)], [second.resampled(resamples, seed)])
+    own = [side for side, each in (("a", first), ("b", second)) if has_mark(each.signature, OWN_EVENTS)]
+    marks = {"own_events": own} if own else {}
+    return {name: {**tests[name], **marks} if name in tests else None for name in first.reductions}
 
 
-def describe(statistics: Statistics, references: References, protocol: str) -> dict[str, Any]:
-    files, videos = max(map(len, references.paragraphs.values())), len(references.paragraphs)
-    signature = {
-        "protocol": protocol,
-        "refs": f"{files}x{videos}@{references.fingerprint}",
-        "pycocoevalcap": version("pycocoevalcap"),
-        "meteor": "1.5" if "M" in statistics else "none",
-        "scorer": _SCORER_VERSION,
-    }
-    return {
-        **percent(statistics),
-        "predicted": int(statistics["R@4"][:, 1].sum()),
-        "videos": videos,
-        "signature": "|".join(f"{key}:{value}" for key, value in signature.items()),
-    }
+def evaluate(
+    files: Sequence[File | Sequence[Mapping[str, Any]]],
+    references: File | Sequence[File],
+    protocol: str | None,
+    task: str,
+    conventions: Mapping[str, Any] | None,
+    tokenises: bool = False,
+) -> list[Evaluation]:
+    if task not in DEFAULT_PROTOCOLS:
+        raise InputError(f"Unknown task '{task}'. {suggest(task, DEFAULT_PROTOCOLS)}")
+    protocol = DEFAULT_PROTOCOLS[task] if protocol is None else protocol
+    if protocol not in PROTOCOLS:
+        raise InputError(f"Unknown protocol '{protocol}'. {suggest(protocol, PROTOCOLS)}")
+    if conventions and task != "dense":
+        raise InputError("Conventions belong to the dense task. Add --task dense.")
+    chosen = Conventions.of(conventions or {})
+    systems = [_predictions(file) for file in files]
+    read = _references(references, {name for system in systems for name in system.videos})
+    truth = references_of(file for _, file in read)
+    require_readable(truth, protocol, ", ".join(str(path) for path, _ in read), "add --protocol {}")
+    annotated = [
+        {name: listed[spelling] for name, spelling in match_ids(truth.paragraphs, listed).items()}
+        for listed in (events_as_listed(file) for _, file in read)
+    ]
+    if task == "paragraph":
+        return [evaluate_paragraphs(system, truth, annotated, [protocol], tokenises)[protocol] for system in systems]
+    for path, file in read:
+        for name in (name for name, video in file.videos.items() if file.paragraphs[name] and not video.events):
+            raise InputError(f"{path}, video {name}: the dense task needs events with times, and this is a paragraph.")
+    return [evaluate_dense(system, truth, annotated, protocol, chosen) for system in systems]
 
 
-def align(path: Path, predictions: dict[str, list[str]], references: References) -> dict[str, list[str]]:
-    """The predictions under the references' spelling of the ids."""
-    pairs = match_ids(references.paragraphs, predictions)
-    if not pairs:
-        raise InputError(
-            f"{path} has no video in common with the references. It has {a_few(list(predictions))}; "
-            f"they have {a_few(list(references.paragraphs)) or 'no sentences'}. Is it the right split?"
-        )
-    return {name: predictions[spelling] for name, spelling in pairs.items()}
+def _predictions(file: File | Sequence[Mapping[str, Any]]) -> Predictions:
+    if isinstance(file, str | os.PathLike):
+        return load_predictions(Path(file))
+    return predictions_from(_as_json(file), Path("the dict of predictions"))
 
 
-def warn_of_oddities(
-    path: Path, given: int, aligned: dict[str, list[str]], references: References, protocol: str
-) -> None:
-    videos = len(references.paragraphs)
-    if len(aligned) < videos:
-        logger.warning("%s covers %d of %d videos. The rest count as empty paragraphs.", path, len(aligned), videos)
-    if len(aligned) < given:
-        logger.warning(
-            "%s: %d of its videos are not in the references, and are not scored.", path, given - len(aligned)
-        )
-    if videos == 1:
-        logger.warning("With one video CIDEr means nothing: it weighs words by how few videos' references hold them.")
-    sentences = [sentence for paragraph in aligned.values() for sentence in paragraph]
-    attached = sum(bool(re.search(r"[^\s.]\.$", sentence)) for sentence in sentences)
-    if protocol == "vltint" and attached > 0.05 * len(sentences):
-        logger.warning(
-            "%s: %d sentences end like 'runs.', where the vltint protocol expects 'runs .'. They will score "
-            "too low. Tokenise them, or use the mart protocol.",
-            path,
-            attached,
-        )
+def _references(given: File | Sequence[File], ids: set[str]) -> list[tuple[Path, Annotations]]:
+    files, unnamed = (
+        [given] if isinstance(given, str | os.PathLike | Mapping) else given,
+        Path("the dict of references"),
+    )
+    if not files:
+        raise InputError("Give at least one references file.")
+    return [
+        (unnamed, read_references(unnamed, ids, _as_json(file)))
+        if isinstance(file, Mapping)
+        else (Path(file), read_references(Path(file), ids))
+        for file in files
+    ]
 
 
-def _predictions(file: File) -> tuple[Path, dict[str, list[str]]]:
-    path = Path("the dict of predictions" if isinstance(file, Mapping) else file)
-    return path, predictions_from(_as_json(file) if isinstance(file, Mapping) else read_json(path), path)
-
-
-def _as_json(given: Mapping[Any, Any]) -> Any:
+def _as_json(given: Any) -> Any:
     def plain(value: Any) -> Any:
         if isinstance(value, Event):
             return {"sentence": value.sentence, "timestamp": [value.start, value.end]}
@@ -119,28 +132,3 @@ def _as_json(given: Mapping[Any, Any]) -> Any:
         return json.loads(json.dumps(given, default=plain))
     except (AttributeError, TypeError, ValueError) as error:
         raise InputError(f"A dict to score may hold only texts, numbers, lists, dicts and Events: {error}.") from error
-
-
-def _measure_files(
-    files: Sequence[File], references: File | Sequence[File], protocol: str
-) -> tuple[References, list[Statistics]]:
-    if protocol not in PROTOCOLS:
-        raise InputError(f"Unknown protocol '{protocol}'. {suggest(protocol, PROTOCOLS)}")
-    reference_files = [references] if isinstance(references, str | os.PathLike | Mapping) else references
-    if not reference_files:
-        raise InputError("Give at least one references file.")
-    systems = [_predictions(file) for file in files]
-    ids = {name for _, given in systems for name in given}
-    truth = references_of(
-        annotations_from(_as_json(file), Path("the dict of references"), ids)
-        if isinstance(file, Mapping)
-        else read_annotations(Path(file), holding=ids)
-        for file in reference_files
-    )
-    aligned = [align(path, given, truth) for path, given in systems]
-    for (path, given), predictions in zip(systems, aligned, strict=True):
-        warn_of_oddities(path, len(given), predictions, truth, protocol)
-    with Meteor() as meteor:
-        if not meteor.available:
-            logger.warning(NO_JAVA)
-        return truth, [measure(predictions, truth, protocol, meteor) for predictions in aligned]

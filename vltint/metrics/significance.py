@@ -1,14 +1,15 @@
-"""The paired bootstrap over videos."""
+"""The paired bootstrap: over videos, and over seeds where a system has several."""
 
 from collections.abc import Sequence
-from typing import TypedDict
+from typing import NamedTuple, TypedDict
 
 import numpy as np
 
-from vltint.metrics.scores import REDUCTIONS, Statistics
+from vltint.metrics.scores import REDUCTIONS, Reductions, Statistics
 
 SIGNIFICANCE = 0.05
 RESAMPLES = 2000
+FEWEST_VIDEOS = 20  # with fewer, the bootstrap finds differences far more often than it should
 _RESAMPLES_AT_ONCE = 250
 # A difference that prints as 0.00 is a tie: two BLEU scores of zero differ only by their guards against 0 / 0.
 _TIE = 0.005
@@ -21,27 +22,68 @@ class Difference(TypedDict):
     p: float
 
 
-def paired_bootstrap(
-    first: Sequence[Statistics], second: Sequence[Statistics], resamples: int = RESAMPLES, seed: int = 0
-) -> dict[str, Difference | None]:
-    """First minus second, in percent, where each side is the mean of its runs' corpus scores."""
-    metrics = [name for name in REDUCTIONS if all(name in run for run in (*first, *second))]
-    videos, random = len(first[0]["C"]), np.random.default_rng(seed)
+class Resampled(NamedTuple):
+    """One run. Runs on the same videos get the same resamples, so each is resampled once for all its comparisons."""
 
-    def differences(weights: np.ndarray) -> np.ndarray:
-        def side(runs: Sequence[Statistics]) -> np.ndarray:
-            return np.mean([[REDUCTIONS[name](weights @ run[name]) for name in metrics] for run in runs], axis=0)
+    statistics: Statistics
+    scores: dict[str, np.ndarray]  # in percent: of the videos as they are, then of each resample
 
-        return 100 * (side(first) - side(second))
+    def interval(self, metric: str) -> tuple[float, float]:
+        return _interval(self.scores[metric][1:])
 
-    sizes = np.diff([*range(0, resamples, _RESAMPLES_AT_ONCE), resamples])
-    draws = (random.multinomial(videos, np.full(videos, 1 / videos), size).astype(float) for size in sizes)
-    resampled = np.concatenate([differences(weights) for weights in draws], axis=1)
-    results: dict[str, Difference | None] = dict.fromkeys(REDUCTIONS)
-    for name, observed, values in zip(metrics, differences(np.ones((1, videos)))[:, 0], resampled, strict=True):
-        low, high = np.percentile(values, [2.5, 97.5])
+
+def _interval(values: np.ndarray) -> tuple[float, float]:
+    low, high = np.percentile(values, [2.5, 97.5])
+    return float(low), float(high)
+
+
+def _random(*seed: int) -> np.random.RandomState:
+    """Stored resamples must pair with later ones, and only the legacy generator is the same in every NumPy."""
+    return np.random.RandomState(np.random.PCG64(seed))
+
+
+def resample(
+    statistics: Statistics, reductions: Reductions = REDUCTIONS, resamples: int = RESAMPLES, seed: int = 0
+) -> Resampled:
+    videos, random = len(statistics["C"]), _random(seed)
+    totals = {name: [rows.sum(0, keepdims=True)] for name, rows in statistics.items()}
+    for size in np.diff([*range(0, resamples, _RESAMPLES_AT_ONCE), resamples]):
+        draws = random.randint(videos, size=(size, videos), dtype=np.int64)
+        weights = np.array([np.bincount(draw, minlength=videos) for draw in draws], float)
+        for name, rows in statistics.items():
+            totals[name].append(weights @ rows)
+    return Resampled(statistics, {name: 100 * reductions[name](np.concatenate(each)) for name, each in totals.items()})
+
+
+def paired_bootstrap(first: Sequence[Resampled], second: Sequence[Resampled]) -> dict[str, Difference]:
+    """First minus second, in percent, where each side is the mean of its seeds' scores."""
+    runs = [*first, *second]
+    results = {}
+    for name in (name for name in runs[0].scores if all(name in run.scores for run in runs)):
+        ours, theirs = (np.array([run.scores[name] for run in side]) for side in (first, second))
+        differences = ours.mean(0) - theirs.mean(0)
+        values = differences[1:] + _luck_of_training(ours[:, 0], theirs[:, 0], len(differences) - 1)
         # Two-sided: twice the share of resamples on the far side of zero, which agrees with the interval.
         tail = min((values < _TIE).sum(), (values > -_TIE).sum())
-        p = min(2 * (tail + 1) / (resamples + 1), 1.0) if videos > 1 else 1.0
-        results[name] = Difference(difference=float(observed), low=float(low), high=float(high), p=float(p))
+        rows = np.array([run.statistics[name] for run in runs])
+        # Even if all the videos that differ lean one way, tossing a coin for each would do that this often.
+        by_chance = 0.5 ** (int((rows != rows[0]).any((0, 2)).sum()) - 1)
+        p = max(2 * (tail + 1) / (len(values) + 1), by_chance, rows.shape[1] < FEWEST_VIDEOS)
+        low, high = _interval(values)
+        results[name] = Difference(difference=float(differences[0]), low=low, high=high, p=float(min(p, 1)))
     return results
+
+
+def _luck_of_training(first: np.ndarray, second: np.ndarray, resamples: int) -> np.ndarray:
+    """What resampling each side's seeds adds to the difference.
+
+    A few seeds show too little spread, so it is widened as in Welch's t-test.
+    """
+    random, sides = _random(0, 1), [scores - scores.mean() for scores in (first, -second) if np.ptp(scores) > 0]
+    if not sides:
+        return np.zeros(resamples)
+    seeds = np.array([len(side) for side in sides])
+    draws = [random.choice(side, (resamples, len(side))).mean(1) for side in sides]
+    variances = np.array([side.var(ddof=1) for side in sides]) / seeds
+    freedom = variances.sum() ** 2 / (variances**2 / (seeds - 1)).sum()
+    return np.sqrt(seeds / (seeds - 1)) @ draws * np.sqrt(freedom / random.chisquare(freedom, resamples))

@@ -6,11 +6,13 @@ from functools import cached_property
 
 from vltint.config.tables import Printed, TableSettings
 from vltint.metrics.scores import LOWER_IS_BETTER
+from vltint.metrics.signature import OWN_EVENTS
 from vltint.metrics.significance import paired_bootstrap
 from vltint.reporting import captions, published
 from vltint.reporting.layout import Line
 from vltint.reporting.measured import Block, Result
 from vltint.reporting.table import Cell, Column, Row, Table
+from vltint.reporting.wording import OWN_EVENTS_NOTE
 
 
 @dataclass(frozen=True)
@@ -80,6 +82,7 @@ class Assembly:
         remarks = [result.remarks for result in self._results(line.row)]
         shows_decoding = captions.common_decoding(self.blocks, [line.row for line in self._shown]) is None
         notes = [each.note for each in remarks] + [each.decoding for each in remarks if shows_decoding]
+        notes += [OWN_EVENTS_NOTE for each in self._results(line.row) if each.has_mark(OWN_EVENTS)]
         note = "; ".join(dict.fromkeys(filter(None, notes)))
         title, cite = line.name or remarks[0].title, line.cite or remarks[0].cite
         return Row(line.row, cells, remarks[0].kind, note, details, title, cite, line.group)
@@ -90,7 +93,7 @@ class Assembly:
             return {}
         first, second = own.statistics(), other.statistics()
         tests = paired_bootstrap(first, second) if first and second else {}
-        return {metric: test["p"] for metric, test in tests.items() if test}
+        return {metric: test["p"] for metric, test in tests.items()}
 
     def _published(self) -> list[Row]:
         declared, rows = {line.row for line in self.lines}, dict[str, Row]()

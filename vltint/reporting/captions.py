@@ -6,19 +6,10 @@ from itertools import groupby
 from vltint.config.tables import TableSettings
 from vltint.reporting.layout import YOUCOOK2_MODEL
 from vltint.reporting.measured import Block, Result
-from vltint.reporting.notes import SYNTHETIC, listed, seeds_note
+from vltint.reporting.notes import SYNTHETIC, seeds_note
 from vltint.reporting.published import YOUCOOK2_VAL
 from vltint.reporting.table import Row
-
-_NO_METEOR = "METEOR is missing, because Java was not installed."
-_METRICS = {
-    "B@4": "BLEU-4",
-    "M": "METEOR",
-    "C": "CIDEr",
-    "R": "ROUGE-L",
-    "R@4": "repeated 4-grams",
-    "Div@2": "distinct bigrams",
-}
+from vltint.reporting.wording import MARKS, dagger_note, listed, metrics_note
 
 
 def places(blocks: Sequence[Block]) -> str:
@@ -41,26 +32,25 @@ def notes(settings: TableSettings, blocks: Sequence[Block], protocol: str, rows:
         seeds = [len(result.runs) for _, _, result in results if result.remarks.decoding is not None]
         decoding = common_decoding(blocks, [row.name for row in scored])
         sentences += [
-            "; ".join(f"{metric}: {_METRICS[metric]}" for metric in settings.metrics)
-            + f"; in percent, under the {protocol} protocol.",
+            metrics_note(settings.metrics, protocol),
             seeds_note(*seeds) if seeds else "",
-            _marks(rows, against),
+            _marks(rows, against, [result for *_, result in results]),
             *(result.facts.features for _, _, result in results if result.remarks.kind != "given"),
             f"Decoding: {decoding}." if decoding else "",
             *(sentence for each in results for sentence in _limits(each[0], each[2], blocks)),
-            _NO_METEOR if "M" in settings.metrics and any(each.runs[0]["M"] is None for *_, each in results) else "",
             *_explanations(results, blocks),
             *_published(blocks, rows),
         ]
     return " ".join(dict.fromkeys(filter(None, sentences)))
 
 
-def _marks(rows: list[Row], against: str | None) -> str:
+def _marks(rows: list[Row], against: str | None, results: list[Result]) -> str:
     ranked = sum(row.kind in ("ours", "given") for row in rows)
     is_tested = any(cell and cell.p is not None for row in rows for cell in row.cells.values())
     sentences = ["The best is in bold and the second best underlined."] if ranked > 1 else []
     if is_tested:
-        sentences.append(f"† marks a difference from {against} (paired bootstrap over videos, p < 0.05).")
+        trained = [len(r.runs) for r in results if r.remarks.decoding is not None or r.remarks.kind == "given"]
+        sentences.append(dagger_note(str(against), trained, [result.runs[0]["videos"] for result in results]))
     return " ".join(sentences)
 
 
@@ -87,6 +77,9 @@ def _explanations(results: list[tuple[Block, Row, Result]], blocks: Sequence[Blo
             yield f"{f'On {block.facts.title}, ' if is_per_dataset else ''}{row.title} {result.remarks.explanation}."
     if given := dict.fromkeys(row.title for _, row, _ in results if row.kind == "given"):
         yield f"For {listed(given)}, given predictions were scored."
+    for mark, sentence in MARKS.items():
+        if marked := dict.fromkeys(row.title for _, row, result in results if result.has_mark(mark)):
+            yield sentence.format(listed(marked))
 
 
 def _published(blocks: Sequence[Block], rows: list[Row]) -> Iterator[str]:

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from vltint.config.study import BLIND, SWAPPED, Study
 from vltint.config.tables import TableSettings
-from vltint.metrics.protocols import DEFAULT_PROTOCOL, PROTOCOLS
 from vltint.reporting.layout import YOUCOOK2_MODEL, Line, Roster, has_enough_rows, lines_of, shown_elsewhere
 from vltint.reporting.results import Scored, scored_files
 
@@ -27,9 +26,10 @@ def plans(study: Study) -> dict[str, Plan]:
     every = [(name, split) for name, dataset in study.datasets.items() for split in dataset.evaluated]
     for key, table in study.tables.items():
         depth = sum(axis in table.per for axis in ("dataset", "split"))
-        protocols = [table.protocol] if table.protocol else PROTOCOLS if "protocol" in table.per else [DEFAULT_PROTOCOL]
         for place, group in groupby(_shown(table, every), lambda split, depth=depth: split[:depth]):  # type: ignore[misc]
             splits = list(group)
+            shared = study.protocols_of(dataset for dataset, _ in splits)
+            protocols = [table.protocol] if table.protocol else shared if "protocol" in table.per else shared[:1]
             lacks_splits = table.optional and depth == 1 and len(splits) < 2
             rows = roster(study, splits)
             is_empty = not (table.others or set(table.row_names) & {*rows.ranked, *rows.controls, *study.variants})

@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from vltint._errors import InputError, suggest
 from vltint.config.tables import Declarations, Printed, TableSettings, spellings
-from vltint.metrics.scores import Statistics
+from vltint.metrics.signature import without_marks
+from vltint.metrics.significance import Resampled
 from vltint.reporting import published
 from vltint.reporting.assembly import Assembly
 from vltint.reporting.layout import YOUCOOK2_MODEL, Line, Roster, lines_of, shown_elsewhere
@@ -38,7 +39,7 @@ def collate_runs(
     names: Mapping[str, Printed],
 ) -> Table:
     """The declared table `name`, or without one every row that was found. `names` win over the runs' own."""
-    protocol = settings.protocol or "mart"
+    protocol = settings.protocol or next((p for p in runs[-1].protocols if all(p in r.protocols for r in runs)), "mart")
     runs = sorted(runs, key=lambda run: run.description["order"])
     places = dict.fromkeys((run.dataset, split) for run in runs for split in run.description["splits"])
     known = {spelling for place in places for spelling in spellings(*place)}
@@ -109,14 +110,14 @@ def _one_per_seed(members: list[_Member]) -> list[_Member]:
     return sorted(newest.values(), key=lambda member: int(member.run.seed or 0))
 
 
-def _statistics(members: list[_Member], split: str, protocol: str) -> list[Statistics] | None:
+def _statistics(members: list[_Member], split: str, protocol: str) -> list[Resampled] | None:
     fetched = [each for member in members if (each := member.run.statistics(member.row, split, protocol))]
     return fetched if len(fetched) == len(members) else None
 
 
 def _require_one_signature(block: Block) -> None:
     paired = (result for result in block.results.values() if result.remarks.is_paired)
-    signatures = {figures["signature"]: figures["run"] for result in paired for figures in result.runs}
+    signatures = {without_marks(figures["signature"]): figures["run"] for result in paired for figures in result.runs}
     if len(signatures) > 1:
         examples = "; ".join(f"{run} has {signature}" for signature, run in signatures.items())
         raise InputError(

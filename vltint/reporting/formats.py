@@ -12,7 +12,7 @@ from tabulate import tabulate
 
 from vltint.metrics.significance import SIGNIFICANCE
 from vltint.reporting.escapes import escape_latex, escape_markdown
-from vltint.reporting.table import Column, Row, Table
+from vltint.reporting.table import Cell, Column, Row, Table
 
 
 class _Style(NamedTuple):
@@ -25,6 +25,7 @@ class _Style(NamedTuple):
     lower: str = " ↓"
     group: str = "<i>{}</i>"
     cite: str = ""
+    interval: str = " ({}, {})"
 
 
 _LATEX = _Style(
@@ -37,6 +38,7 @@ _LATEX = _Style(
     r"$\downarrow$",
     r"\emph{{{}}}",
     r"~\cite{{{}}}",
+    "",  # always on a line of its own
 )
 _MARKDOWN = _Style(escape_markdown, "**{}**", "<u>{}</u>", group="*{}*")
 _HTML = _Style(html_text.escape, "<b>{}</b>", "<u>{}</u>", "<small> ± {}</small>", "<sup>†</sup>")
@@ -56,10 +58,15 @@ def _cells(table: Table, row: Row, style: _Style) -> list[str]:
             text = getattr(style, rank).format(text)
         if cell.deviation is not None:
             text += style.deviation.format(f"{cell.deviation:.{column.decimals}f}")
-        return text + (style.significant if cell.p is not None and cell.p < SIGNIFICANCE else "")
+        text += style.significant if cell.p is not None and cell.p < SIGNIFICANCE else ""
+        return text + (style.interval.format(*_ends(cell.interval, column.decimals)) if cell.interval else "")
 
     name = style.escape(row.title or row.name) + (style.cite.format(_key(row.cite)) if row.cite else "")
     return [name + (f" ({style.escape(row.note)})" if row.note else ""), *map(cell_text, table.columns)]
+
+
+def _ends(interval: tuple[float, float], decimals: int) -> list[str]:
+    return [f"{end:.{max(decimals - 1, 0)}f}" for end in interval]
 
 
 def _key(text: str) -> str:
@@ -89,7 +96,7 @@ def _sentence(title: str) -> str:
 def latex(table: Table) -> str:
     """A `table` environment that needs only booktabs. With groups of columns it is a `table*`, across the page."""
     environment = "table*" if any(column.group for column in table.columns) else "table"
-    is_crowded = len(table.columns) > _MOST_COLUMNS_WITH_DEVIATIONS
+    is_crowded = len(table.columns) > _MOST_COLUMNS_WITH_DEVIATIONS or _has_intervals(table)
     headings = ["Model", *(_heading(column, column.heading, _LATEX) for column in table.columns)]
     lines = [r"\toprule", *_spanning_headings(table), _line(headings)]
     for heading, rows in _sections(table):
@@ -117,6 +124,10 @@ def latex(table: Table) -> str:
     )
 
 
+def _has_intervals(table: Table) -> bool:
+    return any(cell and cell.interval for row in table.rows for cell in row.cells.values())
+
+
 def _line(cells: Sequence[str]) -> str:
     return " & ".join(cells) + r" \\"
 
@@ -133,11 +144,13 @@ def _spanning_headings(table: Table) -> list[str]:
 
 def _stacked(table: Table, row: Row) -> list[str]:
     means = _line(_cells(table, row, _LATEX._replace(deviation="")))
-    cells = [(row.cells.get(column.name), column.decimals) for column in table.columns]
-    below = [
-        rf"{{\tiny$\pm${cell.deviation:.{decimals}f}}}" if cell and cell.deviation is not None else ""
-        for cell, decimals in cells
-    ]
+
+    def spread(cell: Cell | None, decimals: int) -> str:
+        if cell and cell.deviation is not None:
+            return rf"{{\tiny$\pm${cell.deviation:.{decimals}f}}}"
+        return rf"{{\tiny({', '.join(_ends(cell.interval, decimals))})}}" if cell and cell.interval else ""
+
+    below = [spread(row.cells.get(column.name), column.decimals) for column in table.columns]
     return [f"{means}[-3pt]", _line(["", *below])] if any(below) else [means]
 
 
@@ -171,16 +184,22 @@ def csv(table: Table) -> str:
             cell = row.cells.get(column.name)
             for suffix, attribute in (("", "mean"), (" sd", "deviation"), (" p", "p")):
                 record[column.name + suffix] = cell and getattr(cell, attribute)
+            if cell and cell.interval:
+                record[f"{column.name} low"], record[f"{column.name} high"] = cell.interval
         printed = {
             key: value for key, value in (("name", row.title), ("group", row.group), ("cite", row.cite)) if value
         }
-        records.append({key: _not_a_formula(value) for key, value in (record | row.details | printed).items()})
+        records.append(record | row.details | printed)
     names = dict.fromkeys(name for record in records for name in record)
     used = [n for n in names if not n.endswith((" sd", " p")) or any(r.get(n) is not None for r in records)]
+    return records_as_csv(records, used)
+
+
+def records_as_csv(records: Sequence[dict[str, object]], columns: list[str]) -> str:
     text = io.StringIO()
-    writer = DictWriter(text, used, extrasaction="ignore", lineterminator="\n")
-    writer.writerow({name: _not_a_formula(name) for name in used})
-    writer.writerows(records)
+    writer = DictWriter(text, columns, extrasaction="ignore", lineterminator="\n")
+    for record in ({name: name for name in columns}, *records):
+        writer.writerow({name: _not_a_formula(value) for name, value in record.items()})
     return text.getvalue()
 
 

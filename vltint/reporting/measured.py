@@ -4,7 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from vltint.metrics.scores import Statistics
+from vltint.metrics.signature import has_mark
+from vltint.metrics.significance import Resampled
 from vltint.reporting.table import Kind
 
 
@@ -45,7 +46,10 @@ class Result:
     remarks: Remarks
     facts: Facts
     runs: list[dict[str, Any]]  # per seed, what `vltint score --json` gives
-    statistics: Callable[[], list[Statistics] | None]
+    statistics: Callable[[], list[Resampled] | None]
+
+    def has_mark(self, mark: str) -> bool:
+        return has_mark(self.runs[0]["signature"], mark)
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,9 @@
 """The words by which a study's tables say what was measured."""
 
-from collections.abc import Iterable
-
 from vltint.config.base import STREAMS
 from vltint.config.study import BLIND, HUMAN, RETRIEVAL, SWAPPED, Study
 from vltint.config.sweeps import Values, shown
+from vltint.reporting.wording import listed
 
 SYNTHETIC = "The data is synthetic: these figures test the code and say nothing about real videos."
 ONE_REFERENCE = "one reference"
@@ -66,11 +65,6 @@ def variant_note(study: Study, row: str) -> str:
     if variant.start:
         clauses.append("starts from a saved model" if variant.is_trained else "is a saved model, not trained here")
     return ", and ".join(clauses)
-
-
-def listed(names: Iterable[str]) -> str:
-    *others, last = names
-    return f"{', '.join(others)} and {last}" if others else last
 
 
 def control_note(study: Study, row: str) -> str:

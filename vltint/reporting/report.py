@@ -11,9 +11,9 @@ from vltint._files import read_record
 from vltint._layout import DataPaths, ResultPaths
 from vltint.config.load import built_in_variants
 from vltint.config.study import Study
-from vltint.data.fields import match_ids
 from vltint.data.predictions import read_predictions
 from vltint.data.splits import read_split
+from vltint.metrics.fairness import spellings
 from vltint.reporting import formats
 from vltint.reporting.catalogue import sweep_tables
 from vltint.reporting.notes import SYNTHETIC, title_of
@@ -102,7 +102,7 @@ def _systems(study: Study, dataset: str, split: str, videos: Paragraphs) -> list
     for scored, path in scored_files(study):
         if scored.row in study.systems and (scored.dataset, scored.split) == (dataset, split) and path.is_file():
             given = read_predictions(path)
-            paragraphs = {name: given[spelling] for name, spelling in match_ids(videos, given).items()}
+            paragraphs = {name: given[spelling] for name, spelling in spellings(videos, given).items()}
             found.append((title_of(study, scored.row), paragraphs))
     return found
 

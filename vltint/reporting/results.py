@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from vltint._files import read_arrays, read_record, write_arrays, write_record
 from vltint._layout import ResultPaths
 from vltint.config.study import Study
-from vltint.metrics.scores import Statistics
+from vltint.metrics.significance import Resampled, resample
 
 
 class Scored(NamedTuple):
@@ -33,9 +33,10 @@ def scored_files(study: Study) -> Iterator[tuple[Scored, Path]]:
                     yield Scored(name, row, None, split), Path(files[name][split]).expanduser()
 
 
-def write_scores(study: Study, scored: Scored, record: dict[str, Any], statistics: dict[str, Statistics]) -> None:
+def write_scores(study: Study, scored: Scored, record: dict[str, Any], runs: dict[str, Resampled]) -> None:
     paths = ResultPaths(study.name)
-    arrays = {f"{protocol}/{name}": rows for protocol, each in statistics.items() for name, rows in each.items()}
+    arrays = {f"{protocol}/{name}": rows for protocol, run in runs.items() for name, rows in run.statistics.items()}
+    arrays |= {f"resampled/{protocol}/{n}": each for protocol, run in runs.items() for n, each in run.scores.items()}
     write_arrays(paths.statistics(*scored), "results", arrays, {})
     write_record(paths.scores(*scored), "results", record)
 
@@ -45,10 +46,14 @@ def read_scores(study: Study, scored: Scored) -> dict[str, Any]:
     return read_record(ResultPaths(study.name).scores(*scored), "results")
 
 
-def read_statistics(study: Study, scored: Scored, protocol: str) -> Statistics:
+def read_statistics(study: Study, scored: Scored, protocol: str) -> Resampled:
     return statistics_in(ResultPaths(study.name).statistics(*scored), protocol)
 
 
-def statistics_in(path: Path, protocol: str) -> Statistics:
+def statistics_in(path: Path, protocol: str) -> Resampled:
     arrays, _ = read_arrays(path, "results")
-    return {key.partition("/")[2]: rows for key, rows in arrays.items() if key.startswith(f"{protocol}/")}
+    statistics, scores = (
+        {key.removeprefix(prefix): rows for key, rows in arrays.items() if key.startswith(prefix)}
+        for prefix in (f"{protocol}/", f"resampled/{protocol}/")
+    )
+    return Resampled(statistics, scores) if scores else resample(statistics)  # version 0.1 stored no resamples

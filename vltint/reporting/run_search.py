@@ -12,7 +12,8 @@ from typing import Any
 
 from vltint._errors import InputError
 from vltint._files import check_format
-from vltint.metrics.scores import METRICS, Statistics
+from vltint.metrics.scores import METRICS
+from vltint.metrics.significance import Resampled
 from vltint.reporting.measured import Facts, Remarks
 from vltint.reporting.results import statistics_in
 from vltint.reporting.tracking import (
@@ -68,20 +69,24 @@ class FoundRun:
     def seed(self) -> str | None:
         return self.run.data.params.get("seed")
 
+    @property
+    def protocols(self) -> list[str]:
+        return self.description.get("protocols", ["mart", "vltint"])
+
     def rows(self, split: str) -> Iterator[tuple[str, Remarks, Facts]]:
         described = json.loads(self.tags[f"{DESCRIPTION}/{split}"])
         for row, remarks in described["rows"].items():
             yield row, Remarks(**remarks), Facts(**described["facts"])
 
     def figures(self, row: str, split: str, protocol: str) -> dict[str, Any]:
+        if protocol not in self.protocols:
+            raise InputError(f"{self.name} has no scores under '{protocol}'. Give --protocol {self.protocols[0]}.")
         signature = self.tags[f"signature/{split}/{protocol}"]
         figures = {metric: self.run.data.metrics.get(metric_name(row, split, protocol, metric)) for metric in METRICS}
         predicted, videos = map(int, self.tags[f"coverage/{split}"].split("/"))
-        # MLflow cannot take back a METEOR score that was logged while Java was installed.
-        missing = {"M": None} if "meteor:none" in signature else {}
-        return figures | missing | {"predicted": predicted, "videos": videos, "signature": signature}
+        return figures | {"predicted": predicted, "videos": videos, "signature": signature}
 
-    def statistics(self, row: str, split: str, protocol: str) -> Statistics | None:
+    def statistics(self, row: str, split: str, protocol: str) -> Resampled | None:
         from mlflow.exceptions import MlflowException
 
         artifact = f"{statistics_folder(row)}/statistics.{split}.safetensors"

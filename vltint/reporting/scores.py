@@ -10,7 +10,6 @@ from vltint._files import read_record
 from vltint._layout import DataPaths
 from vltint.config.data import TRAIN
 from vltint.config.study import HUMAN, Study
-from vltint.metrics.protocols import DEFAULT_PROTOCOL, PROTOCOLS
 from vltint.metrics.scores import METRICS
 from vltint.reporting.catalogue import control_rows
 from vltint.reporting.measured import Block, Facts, Remarks, Result
@@ -55,8 +54,9 @@ def best_trial(study: Study, dataset: str, sweep: str) -> str:
     """By validation CIDEr, averaged over the seeds. Of equals, the first."""
 
     def cider(trial: str) -> float:
-        files = (Scored(dataset, trial, seed, study.datasets[dataset].validation) for seed in study.seeds)
-        return statistics.fmean(read_scores(study, scored)["protocols"][DEFAULT_PROTOCOL]["C"] for scored in files)
+        settings = study.datasets[dataset]
+        files = (Scored(dataset, trial, seed, settings.validation) for seed in study.seeds)
+        return statistics.fmean(read_scores(study, scored)["protocols"][settings.protocol]["C"] for scored in files)
 
     return max(study.sweeps[sweep], key=cider)
 
@@ -79,7 +79,7 @@ def facts_of(study: Study, dataset: str, split: str, scores: dict[str, Any]) -> 
 
 
 def remarks_on(study: Study, dataset: str, row: str, scores: dict[str, Any]) -> Remarks:
-    printed, counts = study.names.get(row), scores["protocols"][DEFAULT_PROTOCOL]
+    printed, counts = study.names.get(row), scores["protocols"][study.datasets[dataset].protocol]
     plain = Remarks("ours", title_of(study, row), (printed and printed.cite) or "")
     if row in study.sweeps:
         trials, best = study.sweeps[row], best_trial(study, dataset, row)
@@ -114,5 +114,5 @@ def summarise(study: Study) -> dict[str, Any]:
 
 def _means(study: Study, files: list[Scored]) -> dict[str, dict[str, float | None]]:
     runs = [read_scores(study, scored)["protocols"] for scored in files]
-    cells = {p: {metric: Cell.of([run[p][metric] for run in runs]) for metric in METRICS} for p in PROTOCOLS}
+    cells = {p: {metric: Cell.of([run[p][metric] for run in runs]) for metric in METRICS} for p in runs[0]}
     return {p: {metric: cell.mean if cell else None for metric, cell in each.items()} for p, each in cells.items()}

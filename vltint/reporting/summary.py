@@ -8,7 +8,6 @@ from tabulate import tabulate
 from vltint._layout import ResultPaths
 from vltint.config.study import HUMAN, Study
 from vltint.config.tables import TableSettings
-from vltint.metrics.protocols import DEFAULT_PROTOCOL
 from vltint.reporting.catalogue import Plan, lines
 from vltint.reporting.notes import ONE_REFERENCE
 
@@ -19,9 +18,7 @@ def headline_metrics(study: Study, summary: dict[str, Any]) -> dict[str, Any]:
     """The lead variant's, as {split: {metric: mean}}. With several data sets, each has such an entry."""
     metrics = {
         name: {
-            split: {
-                m: round(mean, 2) for m in _HEADLINE if (mean := rows[study.lead_row][DEFAULT_PROTOCOL][m]) is not None
-            }
+            split: {m: round(rows[study.lead_row][study.datasets[name].protocol][m], 2) for m in _HEADLINE}
             for split, rows in splits.items()
         }
         for name, splits in summary.items()
@@ -39,13 +36,13 @@ def main_scores(study: Study) -> str:
         shown = [
             {
                 "": f"{row} ({ONE_REFERENCE})" if row == HUMAN and row in study.controls else row,
-                **rows[row][DEFAULT_PROTOCOL],
+                **rows[row][dataset.protocol],
             }
-            for row, *_ in lines(study, Plan(main, [(name, split)], DEFAULT_PROTOCOL), is_youcook2=False)
+            for row, *_ in lines(study, Plan(main, [(name, split)], dataset.protocol), is_youcook2=False)
             if row in rows
         ]
         notes = [
-            f"{dataset.title or name}, {split}: {DEFAULT_PROTOCOL} protocol",
+            f"{dataset.title or name}, {split}: {dataset.protocol} protocol",
             f"mean of {len(study.seeds)} seeds" if len(study.seeds) > 1 else "one seed",
             *(["synthetic data"] if dataset.synthetic else []),
             *(["the split that picked the epoch"] if split == dataset.validation else []),

@@ -6,7 +6,6 @@ from dataclasses import replace
 from vltint.config.study import Study
 from vltint.config.sweeps import shown
 from vltint.config.tables import TableSettings
-from vltint.metrics.protocols import DEFAULT_PROTOCOL
 from vltint.reporting.assembly import Assembly
 from vltint.reporting.layout import Line
 from vltint.reporting.notes import setting_note, title_of, values_note
@@ -16,10 +15,11 @@ from vltint.reporting.table import Table
 
 def sweep_table(study: Study, sweep: str, dataset: str) -> Table:
     trials, best = study.sweeps[sweep], best_trial(study, dataset, sweep)
-    block = block_of(study, dataset, study.datasets[dataset].validation, DEFAULT_PROTOCOL, trials)
+    protocol = study.datasets[dataset].protocol
+    block = block_of(study, dataset, study.datasets[dataset].validation, protocol, trials)
     settings = TableSettings(title=f"Settings tried for {title_of(study, sweep)}", others=True, against=best)
     lines = [Line(trial, values_note(values)) for trial, values in trials.items()]
-    table = Assembly(settings, [block], DEFAULT_PROTOCOL, lines, best, {}).table(f"sweep.{sweep}.{dataset}")
+    table = Assembly(settings, [block], protocol, lines, best, {}).table(f"sweep.{sweep}.{dataset}")
     choice = f"The other tables show {values_note(trials[best])}, which has the best CIDEr."
     return replace(table, caption=f"{choice} {table.caption}")
 

@@ -16,6 +16,7 @@ class Cell:
     mean: float
     deviation: float | None = None  # over seeds, where there are several
     p: float | None = None  # against the lead variant
+    interval: tuple[float, float] | None = None  # 95%, over videos
 
     @classmethod
     def of(cls, values: Sequence[float | None], p: float | None = None) -> "Cell | None":

@@ -8,8 +8,7 @@ from vltint.config.study import Study
 from vltint.data.predictions import read_predictions
 from vltint.data.sample import PROBES
 from vltint.data.splits import read_split
-from vltint.metrics.protocols import DEFAULT_PROTOCOL
-from vltint.metrics.scores import diversity_words
+from vltint.metrics.variety import diversity_words
 from vltint.reporting import catalogue, published
 from vltint.reporting.assembly import Assembly
 from vltint.reporting.catalogue import Plan, control_rows
@@ -43,7 +42,7 @@ def score_table(study: Study, name: str, plan: Plan) -> Table:
     table = Assembly(plan.settings, blocks, plan.protocol, lines, study.lead_row, study.names, elsewhere).table(name)
     (dataset, split), per = plan.splits[-1], plan.settings.per
     is_last = "split" in per and split == study.datasets[dataset].evaluated[-1]
-    return replace(table, headline=not per or (is_last and plan.protocol == DEFAULT_PROTOCOL))
+    return replace(table, headline=not per or (is_last and plan.protocol == study.datasets[dataset].protocol))
 
 
 def _title(study: Study, dataset: str) -> str:

@@ -1,4 +1,5 @@
 # The input and params functions of rules/data.smk.
+from vltint.config.data import DEFAULT_PROTOCOLS
 
 
 def raw_annotations(name):
@@ -11,6 +12,10 @@ def raw_annotations(name):
 def raw_videos(name):
     is_made = DATASETS[name].synthetic or locations.fetches_videos(DATASETS[name])
     return [f"raw/{name}/videos"] if is_made and STUDY.extracts(name) else []
+
+
+def protocols_to_check(wildcards):
+    return named(protocols=own) if (own := dataset_of(wildcards).protocols) != DEFAULT_PROTOCOLS else []
 
 
 def downloaded(dataset, files):

@@ -1,6 +1,5 @@
 # The input and params functions of rules/evaluate.smk.
 from vltint.config.study import RETRIEVAL
-from vltint.metrics.meteor import java_available
 
 CONTROL = f"{RESULTS}/evaluations/{{dataset}}/{{control}}/given"
 SYSTEMS = {(name, file_name(row), split): file for (name, row, split), file in locations.system_files(STUDY).items()}
@@ -24,6 +23,10 @@ def splits_of_control(wildcards):
 def features_of_control(wildcards):
     splits = splits_of_control(wildcards) if wildcards.control == RETRIEVAL else []
     return from_index(wildcards, *(("fingerprints", split, "environment") for split in splits))
+
+
+def protocols(wildcards):
+    return named(protocols=dataset_of(wildcards).protocols)
 
 
 def references(wildcards, splits):

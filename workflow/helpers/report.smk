@@ -3,7 +3,6 @@ from vltint import _fingerprints
 from vltint._files import read_record
 from vltint._layout import ResultPaths
 from vltint._workflow.code import PACKAGE
-from vltint.metrics.protocols import PROTOCOLS
 from vltint.reporting import catalogue
 from vltint.reporting.notes import features_note
 from vltint.reporting.results import scored_files
@@ -52,7 +51,7 @@ def last_split(wildcards):
 def shown_settings(wildcards):
     """The settings that titles and captions state, or that order the rows."""
     return named(
-        datasets=[[name, d.title, d.evaluated, d.validation, d.missing_videos] for name, d in DATASETS.items()],
+        datasets=[[name, d.title, d.evaluated, d.validation, d.missing_videos, d.protocols] for name, d in DATASETS.items()],
         sources=[bool(d.synthetic) for d in DATASETS.values()],
         features=[features_note(STUDY, name) for name in DATASETS],
         rows=[*STUDY.seeded_rows, *STUDY.controls, *STUDY.systems],

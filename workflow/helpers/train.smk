@@ -4,8 +4,9 @@ from vltint.config.definitions import place_in_study
 
 
 def training_settings(wildcards):
-    variant, max_events = STUDY.variants[wildcards.variant], dataset_of(wildcards).max_events
-    return named(model=variant.model, loss=variant.loss, training=variant.training, max_events=max_events)
+    variant, dataset = STUDY.variants[wildcards.variant], dataset_of(wildcards)
+    sections = {"model": variant.model, "loss": variant.loss, "training": variant.training}
+    return named(**sections, max_events=dataset.max_events, **dataset.validation_setting)
 
 
 def start_in_study(wildcards):

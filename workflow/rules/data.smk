@@ -91,6 +91,7 @@ for name, dataset in DATASETS.items():
             **resources_for("read_annotations"),
         params:
             settings=lambda w: named(splits=list(dataset_of(w).splits.items())),
+            protocols=protocols_to_check,
             own_files=lambda w: [contents(file) for file in locations.own_annotations(STUDY, w.dataset)],
             downloaded=lambda w: downloaded(dataset_of(w), locations.annotation_downloads(dataset_of(w))),
             drawn=lambda w: drawn(dataset_of(w)),

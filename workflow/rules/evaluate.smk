@@ -33,7 +33,7 @@ for name, dataset in DATASETS.items():
             "{params.vltint} predict dataset={wildcards.dataset} row={wildcards.row} seed={wildcards.seed} --log {log}"
 
     rule score:
-        """Scores those predictions under every protocol."""
+        """Scores those predictions under each protocol, and resamples them."""
         name:
             for_dataset("score", name)
         input:
@@ -52,7 +52,7 @@ for name, dataset in DATASETS.items():
         resources:
             **resources_for("score"),
         params:
-            settings=lambda w: named(java=java_available()),
+            settings=protocols,
             code=code_of("score"),
             vltint=vltint_job,
         shell:
@@ -102,7 +102,7 @@ rule score_control:
     resources:
         **resources_for("score_control"),
     params:
-        settings=lambda w: named(java=java_available()),
+        settings=protocols,
         code=code_of("score_control"),
         vltint=vltint_job,
     shell:
@@ -128,7 +128,7 @@ rule score_system:
         **resources_for("score_system"),
     params:
         predictions=lambda w: contents(SYSTEMS[w.dataset, w.system, w.split]),
-        settings=lambda w: named(java=java_available()),
+        settings=protocols,
         code=code_of("score_system"),
         vltint=vltint_job,
     shell:

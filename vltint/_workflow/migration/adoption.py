@@ -5,8 +5,10 @@ from typing import Any
 
 from snakemake.persistence import RECORD_FORMAT_VERSION, MetadataRecord
 
+from vltint._layout import file_name
 from vltint._workflow import digests
 from vltint._workflow.accepted import AcceptedCode
+from vltint._workflow.locations import system_files
 from vltint._workflow.messages import reported
 from vltint._workflow.migration.jobs import OldJobs
 from vltint._workflow.migration.released_code import inherit_released_code
@@ -21,7 +23,8 @@ _REBUILT = {
     "cost_table",
     "diagnosis_table",
     "curves",
-}  # in seconds, and by other jobs than before
+    "score",
+}  # in seconds, and by other jobs or another scorer than before
 
 
 class AdoptingReceipts(BesideOutputs):
@@ -89,5 +92,12 @@ class AdoptingReceipts(BesideOutputs):
             return True
         if "dataset" not in wildcards or step in _REBUILT:
             return False
+        if step == "score_system" and self._has_predictions(**wildcards):
+            return False
         receipt = OldJobs(self.study, wildcards["dataset"]).valid_receipt(step, wildcards)
         return receipt is not None and receipt["code"] in self.accepted.equal_to(job.params.code)
+
+    def _has_predictions(self, dataset: str, system: str, split: str) -> bool:
+        """Without them, the old scores are all that there is."""
+        files = system_files(self.study).items()
+        return any(file.is_present for (d, row, s), file in files if (d, file_name(row), s) == (dataset, system, split))

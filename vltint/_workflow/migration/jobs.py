@@ -14,7 +14,6 @@ from vltint._workflow.training_key import training_key
 from vltint.config.data import TRAIN
 from vltint.config.study import SWAPPED, Study
 from vltint.features.identity import feature_identity, identity
-from vltint.metrics.meteor import java_available
 from vltint.reporting.results import scored_files
 
 _BULK_BYTES = 512 * 1024**2
@@ -155,4 +154,6 @@ class OldJobs:
         inputs = {label: self._outside(label, path) for label, path in files.items()}
         for split in self.dataset.evaluated:
             inputs |= _files(self.data.annotations(split), self.data.usable(split))
-        return self._key("score", [self.dataset.missing_videos, java_available()], inputs)
+        # Java, which version 0.1 needed for METEOR, may or may not have been installed.
+        keys = [self._key("score", [self.dataset.missing_videos, had_java], inputs) for had_java in (True, False)]
+        return keys[keys[1] == self._receipt["key"]]

@@ -68,9 +68,7 @@ def accept_receipts(accepted: AcceptedCode, study: Study) -> int:
 
 
 def _same_as_released() -> Iterator[tuple[str, ...]]:
-    steps = (
-        "draw_sample fetch_videos read_annotations list_videos extract index_features pick_frames score score_system"
-    )
+    steps = "draw_sample fetch_videos read_annotations list_videos extract index_features pick_frames score_system"
     yield from ((step,) for step in steps.split())
     for step in ("extract", "embed_text"):
         yield from ((step, name) for name in (PRETRAINED_CLASS, PIXELS_CLASS))

@@ -10,7 +10,7 @@ from vltint.config.data import VideoDownload
 from vltint.data.archives import unpack
 from vltint.data.disk import check_free_space
 from vltint.data.download import fetch
-from vltint.data.folders import VIDEO_SUFFIXES
+from vltint.data.fields import VIDEO_SUFFIXES
 
 logger = logging.getLogger(__name__)
 

@@ -9,6 +9,7 @@ from vltint.config.data import TRAIN
 from vltint.data.annotations import read_annotations, references_of, require_events
 from vltint.data.fields import match_ids
 from vltint.data.splits import write_split
+from vltint.metrics.fairness import require_readable
 
 logger = logging.getLogger(__name__)
 
@@ -21,7 +22,10 @@ def run(task: Task, dataset: str) -> None:
         files = [read_annotations(source, split) for source in sources]
         require_events(sources[0], files[0])
         videos = files[0].videos
-        write_split(paths.annotations(split), videos.values(), None if split == TRAIN else references_of(files))
+        references = references_of(files)
+        for protocol in settings.protocols if split != TRAIN else ():
+            require_readable(references, protocol, str(sources[0]), f"set datasets.{dataset}.protocols to [{{}}]")
+        write_split(paths.annotations(split), videos.values(), None if split == TRAIN else references)
         durations[split] = {name: videos[name].duration for name in sorted(videos)}
     for split in settings.evaluated:
         if shared := sorted(match_ids(durations[split], durations[TRAIN])):

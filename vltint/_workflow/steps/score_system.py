@@ -1,12 +1,10 @@
 from vltint._layout import file_name
 from vltint._workflow.job import Task
 from vltint._workflow.locations import system_files
-from vltint._workflow.steps.score import meteor_for, score_file
+from vltint._workflow.steps.score import score_file
 from vltint.reporting.results import Scored
 
 
 def run(task: Task, dataset: str, system: str, split: str) -> None:
     row = next(name for name in task.study.systems if file_name(name) == system)
-    with meteor_for(task.study, dataset) as meteor:
-        path = system_files(task.study)[dataset, row, split].path
-        score_file(task.study, Scored(dataset, row, None, split), path, meteor)
+    score_file(task.study, Scored(dataset, row, None, split), system_files(task.study)[dataset, row, split].path)

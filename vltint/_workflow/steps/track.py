@@ -70,9 +70,8 @@ def _publish(mirrored: Run, study: Study, files: dict[Scored, Path], tags: dict[
         artifacts |= {path: None} if row != SWAPPED and path.exists() else {}
     order = [*study.variants, *study.controls, *study.systems].index(study.variant_of(row))
     is_lead = study.sweep_of(study.variant_of(row)) == study.lead_row
-    tags[DESCRIPTION] = json.dumps(
-        {"format": FORMATS["tags"], "order": order, "is_lead": is_lead, "splits": [*described]}
-    )
+    description = {"order": order, "is_lead": is_lead, "splits": [*described], "protocols": [*record["protocols"]]}
+    tags[DESCRIPTION] = json.dumps({"format": FORMATS["tags"], **description})
     tags |= {f"{DESCRIPTION}/{split}": json.dumps(each) for split, each in described.items()}
     version = _fingerprints.of_value([keys, scores, tags])
     if mirrored.published != version:

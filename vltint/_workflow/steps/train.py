@@ -22,7 +22,7 @@ from vltint.features.loading import TrainingSet, VideoSet
 from vltint.features.text_store import TextStore
 from vltint.losses import Objective
 from vltint.metrics.cider import cider_per_video
-from vltint.metrics.protocols import DEFAULT_PROTOCOL, prepared
+from vltint.metrics.protocols import prepared
 from vltint.models.saved import SavedModel, default_device, save_model
 from vltint.models.vltint import VLTinT
 from vltint.reporting.tracking import Mirror, dvc_experiment, git_commit, training_run
@@ -57,9 +57,10 @@ def train(study: Study, dataset: str, name: str, seed: int, checkpoint: Path, de
     def validate(model: VLTinT) -> float:
         paragraphs = caption_videos(model, VideoSet(validation_videos, *shared, streams=streams))
         sentences = {video: [event.sentence for event in events] for video, events in paragraphs.items()}
-        return 100 * float(cider_per_video(prepared(sentences, references, DEFAULT_PROTOCOL)).mean())
+        return 100 * float(cider_per_video(prepared(sentences, references, data.protocol)).mean())
 
     settings = variant.model_dump(mode="json", exclude={"decoding"}) | {"max_events": data.max_events}
+    settings |= data.validation_setting
     used = [index["fingerprints"][split][part] for split in (TRAIN, data.validation) for part in variant.model.parts]
     record = {
         "key": checkpoint.stem,

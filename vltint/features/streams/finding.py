@@ -12,7 +12,8 @@ from typing import Any, NamedTuple
 from vltint._errors import InputError, a_few
 from vltint.config.streams import ID, SUFFIXES, StreamSettings
 from vltint.data.fields import match_ids
-from vltint.data.folders import VIDEO_SUFFIXES, list_files, near_miss
+from vltint.data.fields import without_extension as bare
+from vltint.data.folders import list_files, near_miss
 from vltint.features.streams.containers import opened
 from vltint.features.streams.reading import content_of
 
@@ -57,10 +58,6 @@ def _regex(pattern: str, after: str, before: str = "") -> re.Pattern[str]:
 
 def _matched(ids: Iterable[str], by_id: dict[str, list[Place]]) -> dict[str, Place]:
     """A video's extension may stand in its id, in its file's name, or in neither."""
-
-    def bare(name: str) -> str:
-        return name.rpartition(".")[0] if name.lower().endswith(VIDEO_SUFFIXES) else name
-
     wanted, held = list(ids), {bare(name): name for name in by_id}
     loosely = match_ids(map(bare, wanted), held)
     exactly = match_ids(wanted, by_id)

@@ -1,0 +1,1 @@
+"""Dense captioning: a system finds the events, and describes them."""

@@ -1,0 +1,106 @@
+"""Scoring one system's events and their sentences."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from functools import cache
+
+import numpy as np
+
+from vltint import _fingerprints
+from vltint._errors import InputError
+from vltint.data.events import Event
+from vltint.data.predictions import Predictions
+from vltint.data.splits import References
+from vltint.metrics import fairness
+from vltint.metrics.dense.activitynet import caption_scores, event_scores, garbage
+from vltint.metrics.dense.conventions import Conventions
+from vltint.metrics.dense.soda import soda, soda_score
+from vltint.metrics.dense.timeline import Timeline, Video
+from vltint.metrics.evaluation import Evaluation
+from vltint.metrics.protocols import PROTOCOLS
+from vltint.metrics.scores import Statistics, mean
+from vltint.metrics.signature import OWN_EVENTS, signature
+
+logger = logging.getLogger(__name__)
+
+Annotated = Sequence[Mapping[str, Sequence[Event]]]  # per file of references
+
+_EVENTS_AT_ONCE = 10_000  # bounds the memory
+
+
+def evaluate_dense(
+    given: Predictions, references: References, annotated: Annotated, protocol: str, conventions: Conventions
+) -> Evaluation:
+    aligned, names = fairness.align(given, references), sorted(references.paragraphs)
+    fate = "are left out" if conventions.missing == "skip" else "score 0, except in SODA_c, which leaves them out"
+    fairness.warn_of_coverage(given, aligned, references, fate)
+    events = _events_of(aligned, conventions)
+    said, true = map(cache, PROTOCOLS[protocol])
+    in_order = conventions.intervals == "ordered"
+    videos = [
+        Video(
+            Timeline.of(events.get(name, ()), said, in_order),
+            [Timeline.of(file[name], true, in_order) if file.get(name) else None for file in annotated],
+        )
+        for name in names
+    ]
+    is_predicted = [name in events for name in names]
+    counts = np.array(is_predicted) | (conventions.missing == "zero")
+    statistics = _measure(videos, counts, conventions, protocol)
+    reductions = dict.fromkeys(statistics, mean) | {"SODA_c": soda_score}
+    reductions |= {} if conventions.f1 == "video" else {"F1": _f1_of_means}
+
+    marks = [OWN_EVENTS] if fairness.has_own_events(aligned, annotated) else []
+    contents = [sorted([(e.start, e.end, e.sentence) for e in each] for each in file.values()) for file in annotated]
+    fingerprint = _fingerprints.of_value(sorted(contents))[:8]
+    signed = signature(protocol, references, "task:dense", *conventions.fields, *marks, fingerprint=fingerprint)
+    return Evaluation(names, is_predicted, statistics, reductions, signed)
+
+
+def _events_of(predictions: Predictions, conventions: Conventions) -> dict[str, list[Event]]:
+    events = {}
+    for name, each in predictions.videos.items():
+        events[name] = [Event(*said.span, said.text) for said in each if said.span]
+        if len(events[name]) < len(each):
+            raise InputError(f"{predictions.path}, video {name}: the dense task needs a 'timestamp' for each sentence.")
+    backwards = sum(event.end < event.start for each in events.values() for event in each)
+    if backwards and conventions.intervals == "given":
+        logger.warning(
+            "%s: %d events end before they start, and match nothing. --convention intervals=ordered swaps their ends.",
+            *(predictions.path, backwards),
+        )
+    if crowded := sum(len(each) > conventions.limit for each in events.values()):
+        logger.warning(
+            "%s: %d videos have over %d events. Only SODA_c counts the later ones.",
+            *(predictions.path, crowded, conventions.limit),
+        )
+    return events
+
+
+def _measure(videos: list[Video], counts: np.ndarray, conventions: Conventions, protocol: str) -> Statistics:
+    unmatched = garbage(conventions.garbage, PROTOCOLS[protocol].reference)
+    batch_of = np.cumsum([len(video.said.texts) for video in videos]) // _EVENTS_AT_ONCE
+    batches = [[videos[row] for row in np.flatnonzero(batch_of == batch)] for batch in np.unique(batch_of)]
+    captions = [caption_scores(batch, conventions, unmatched) for batch in batches]
+    scores = {name: np.concatenate([each[name] for each in captions]).mean(1) for name in captions[0]}
+
+    precision, recall = np.stack([event_scores(video, conventions) for video in videos], axis=1)
+    scores |= {"precision": precision.mean(1), "recall": recall.mean(1)}
+    scores["F1"] = {
+        "overall": np.column_stack([scores["precision"], scores["recall"]]),
+        "threshold": np.hstack([precision, recall]),
+        "video": _f1(precision, recall).mean(1),
+    }[conventions.f1]
+    statistics = {
+        name: np.column_stack([values, np.ones(len(videos))]) * counts[:, None] for name, values in scores.items()
+    }
+    return statistics | {"SODA_c": np.concatenate([soda(batch, conventions.soda) for batch in batches])}
+
+
+def _f1(precision: np.ndarray, recall: np.ndarray) -> np.ndarray:
+    return 2 * precision * recall / np.where(precision + recall > 0, precision + recall, 1)
+
+
+def _f1_of_means(totals: np.ndarray) -> np.ndarray:
+    """Of rows of some precisions, as many recalls, and a 1."""
+    return _f1(*np.split(totals[..., :-1] / np.maximum(totals[..., -1:], 1), 2, axis=-1)).mean(-1)

@@ -1,0 +1,36 @@
+"""One system's scores on one task."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from vltint.metrics.scores import Reductions, Statistics, percent
+from vltint.metrics.significance import RESAMPLES, Resampled, resample
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    videos: list[str]
+    is_predicted: list[bool]
+    statistics: Statistics
+    reductions: Reductions
+    signature: str
+    untested: Sequence[str] = ()  # metrics that would differ from another system's for no fault of either
+
+    @property
+    def figures(self) -> dict[str, Any]:
+        """What `vltint score --json` gives."""
+        coverage = {"predicted": sum(self.is_predicted), "videos": len(self.videos)}
+        return {**percent(self.statistics, self.reductions), **coverage, "signature": self.signature}
+
+    def resampled(self, resamples: int = RESAMPLES, seed: int = 0) -> Resampled:
+        tested = {name: rows for name, rows in self.statistics.items() if name not in self.untested}
+        return resample(tested, self.reductions, resamples, seed)
+
+    def per_video(self) -> Iterator[dict[str, Any]]:
+        """With None where a video does not count."""
+        scores = {name: 100 * reduce(self.statistics[name]) for name, reduce in self.reductions.items()}
+        counts = {name: rows.any(1) for name, rows in self.statistics.items()}
+        for row, (video, is_predicted) in enumerate(zip(self.videos, self.is_predicted, strict=True)):
+            own = {name: float(values[row]) if counts[name][row] else None for name, values in scores.items()}
+            yield {"video": video, "predicted": is_predicted, **own}
