@@ -67,9 +67,8 @@ def main() -> None:
     rounds = [{name: timed(command) for name, command in commands.items()} for _ in range(options.rounds)]
     for name in commands:
         seconds, peaks, _ = zip(*(each[name] for each in rounds), strict=True)
-        print(
-            f"{name:14}{statistics.median(seconds):6.2f} s ({min(seconds):.2f} to {max(seconds):.2f}){max(peaks):6.0f} MB"
-        )
+        times = f"{statistics.median(seconds):6.2f} s ({min(seconds):.2f} to {max(seconds):.2f})"
+        print(f"{name:14}{times}{max(peaks):6.0f} MB")
     theirs, own = rounds[0]["pycocoevalcap"][2], rounds[0]["score"][2]
     print(f"The scores differ by at most {max(abs(own[name] - value) for name, value in theirs.items()):.1e}.")
 

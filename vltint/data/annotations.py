@@ -57,7 +57,7 @@ def _annotations(path: Path, entries: dict[str, _Entry], tells_of_repairs: bool 
     if not entries:
         raise InputError(f"{path} holds no videos. Is it the right file?")
     repairs: Counter[str] = Counter()
-    videos, paragraphs, alternatives = {}, {}, {}
+    videos, paragraphs, alternatives = {}, {}, dict[str, list[str]]()
     for name, entry in entries.items():
         where = f"{path}, video {name}"
         fields.check_event_count(entry.events, where)

@@ -81,7 +81,7 @@ def by_id(records: list[Any], path: Path) -> dict[str, list[Any]]:
                 raise InputError(f"{where}: {fields.shown(name)} is not a video id. Use the video's file name.")
             videos.setdefault(fields.video_id(name, where), []).append(record)
         elif len(record) == 1 and not _keys(record, SENTENCES):  # {id: sentences}, one to a line
-            videos.setdefault(fields.video_id(*record, where), []).extend(record.values())
+            videos.setdefault(fields.video_id(next(iter(record)), where), []).extend(record.values())
         else:
             raise InputError(f"{where}: 'video_id' is missing. Its keys are {fields.shown(list(record))}.")
     return videos

@@ -21,9 +21,9 @@ def cider(overlap: Overlap) -> np.ndarray:
     similarity = np.zeros(texts)
     for counts in overlap.orders:
         holders = np.bincount(counts.ngram[counts.run_starts], counts.referenced > 0)
-        weighted = counts.count * (corpus_sizes[counts.text] - np.log(np.maximum(holders, 1))[counts.ngram]) ** 2
-        norms = np.sqrt(np.bincount(counts.text, weighted * counts.count, texts))
-        shared = np.bincount(counts.text, weighted * np.minimum(counts.predicted[counts.run], counts.count), texts)
+        weighted = counts.times * (corpus_sizes[counts.text] - np.log(np.maximum(holders, 1))[counts.ngram]) ** 2
+        norms = np.sqrt(np.bincount(counts.text, weighted * counts.times, texts))
+        shared = np.bincount(counts.text, weighted * np.minimum(counts.predicted[counts.run], counts.times), texts)
         products = norms * norms[own_prediction]
         similarity += shared / np.where(products > 0, products, 1)
     bigrams = np.maximum(overlap.lengths - 1, 0)  # which pycocoevalcap takes for the length

@@ -30,7 +30,7 @@ class Evaluation:
     def per_video(self) -> Iterator[dict[str, Any]]:
         """With None where a video does not count."""
         scores = {name: 100 * reduce(self.statistics[name]) for name, reduce in self.reductions.items()}
-        counts = {name: rows.any(1) for name, rows in self.statistics.items()}
+        counts = {name: np.count_nonzero(rows, axis=1) for name, rows in self.statistics.items()}
         for row, (video, is_predicted) in enumerate(zip(self.videos, self.is_predicted, strict=True)):
             own = {name: float(values[row]) if counts[name][row] else None for name, values in scores.items()}
             yield {"video": video, "predicted": is_predicted, **own}

@@ -15,7 +15,7 @@ class Counts(NamedTuple):
 
     text: np.ndarray
     ngram: np.ndarray
-    count: np.ndarray
+    times: np.ndarray
     run: np.ndarray
     run_starts: np.ndarray
     predicted: np.ndarray  # per run, the count in the prediction

@@ -1,6 +1,7 @@
 """The paired bootstrap: over videos, and over seeds where a system has several."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple, TypedDict
 
 import numpy as np
@@ -42,14 +43,19 @@ def _random(*seed: int) -> np.random.RandomState:
     return np.random.RandomState(np.random.PCG64(seed))
 
 
+@lru_cache(RESAMPLES // _RESAMPLES_AT_ONCE)
+def _weights(videos: int, seed: int, first: int, count: int) -> np.ndarray:
+    """How often each of some resamples holds each video."""
+    draws = _random(seed, first).randint(videos, size=(count, videos), dtype=np.int64)
+    return np.array([np.bincount(draw, minlength=videos) for draw in draws], float)
+
+
 def resample(
     statistics: Statistics, reductions: Reductions = REDUCTIONS, resamples: int = RESAMPLES, seed: int = 0
 ) -> Resampled:
-    videos, random = len(statistics["C"]), _random(seed)
     totals = {name: [rows.sum(0, keepdims=True)] for name, rows in statistics.items()}
-    for size in np.diff([*range(0, resamples, _RESAMPLES_AT_ONCE), resamples]):
-        draws = random.randint(videos, size=(size, videos), dtype=np.int64)
-        weights = np.array([np.bincount(draw, minlength=videos) for draw in draws], float)
+    for first in range(0, resamples, _RESAMPLES_AT_ONCE):
+        weights = _weights(len(statistics["C"]), seed, first, min(resamples - first, _RESAMPLES_AT_ONCE))
         for name, rows in statistics.items():
             totals[name].append(weights @ rows)
     return Resampled(statistics, {name: 100 * reductions[name](np.concatenate(each)) for name, each in totals.items()})

@@ -39,7 +39,8 @@ def collate_runs(
     names: Mapping[str, Printed],
 ) -> Table:
     """The declared table `name`, or without one every row that was found. `names` win over the runs' own."""
-    protocol = settings.protocol or next((p for p in runs[-1].protocols if all(p in r.protocols for r in runs)), "mart")
+    shared = [protocol for protocol in runs[-1].protocols if all(protocol in run.protocols for run in runs)]
+    protocol: str = settings.protocol or (shared or runs[-1].protocols)[0]
     runs = sorted(runs, key=lambda run: run.description["order"])
     places = dict.fromkeys((run.dataset, split) for run in runs for split in run.description["splits"])
     known = {spelling for place in places for spelling in spellings(*place)}

@@ -198,7 +198,8 @@ def csv(table: Table) -> str:
 def records_as_csv(records: Sequence[dict[str, object]], columns: list[str]) -> str:
     text = io.StringIO()
     writer = DictWriter(text, columns, extrasaction="ignore", lineterminator="\n")
-    for record in ({name: name for name in columns}, *records):
+    header: dict[str, object] = {name: name for name in columns}
+    for record in (header, *records):
         writer.writerow({name: _not_a_formula(value) for name, value in record.items()})
     return text.getvalue()
 

@@ -92,17 +92,17 @@ def _links(texts: Texts, said: np.ndarray, true: np.ndarray) -> tuple[np.ndarray
         {texts.words[unit - table.size]: unit for unit in units[units >= table.size].tolist()} for units in (said, true)
     )
 
-    def sharing(keys_of: Callable[[str], Iterable[str]]) -> np.ndarray:
+    def sharing(keys_of: Callable[[str], Iterable[str]]) -> tuple[np.ndarray, ...]:
         by_key = defaultdict(list)
         for word, unit in said_words.items():
             for key in keys_of(word):
                 by_key[key].append(unit)
         links = {(o, unit) for word, unit in true_words.items() for key in keys_of(word) for o in by_key.get(key, ())}
-        return np.array([link for link in links if link[0] != link[1]], np.int64).reshape(-1, 2).T
+        return tuple(np.array([link for link in links if link[0] != link[1]], np.int64).reshape(-1, 2).T)
 
     same = np.array([unit for word, unit in said_words.items() if word in true_words], np.int64)
     said, true = said[said < table.size], true[true < table.size]
-    by_kind = [
+    by_kind: list[tuple[np.ndarray, ...]] = [
         (same, same),
         sharing(lambda word: [wordnet.stem(word)]),
         sharing(wordnet.senses),

@@ -18,6 +18,7 @@ logger = logging.getLogger(__name__)
 
 _LONGEST_PHRASE = 7  # words
 _BYTES_AT_ONCE = 1 << 18
+_SIEVE_BITS = 24
 _BASE = 0x9E3779B97F4A7C15  # odd, so that it has an inverse
 
 
@@ -45,7 +46,11 @@ class Paraphrases(NamedTuple):
         place, length = ranges(np.ones_like(texts.tokens), np.minimum(texts.remaining, _LONGEST_PHRASE))
         spaces = np.append(-1, np.flatnonzero(text == ord(" ")))
         hashes = _Hasher(len(text)).of(text, spaces[place] + 1, spaces[place + length])
-        order = np.argsort(hashes)  # which makes the search many times faster
+        # Most are no phrase, and the rest are found many times faster in order.
+        begins_a_hash = np.zeros(1 << _SIEVE_BITS, bool)
+        begins_a_hash[(self.hashes >> (64 - _SIEVE_BITS)).view(np.int64)] = True
+        order = np.flatnonzero(begins_a_hash[(hashes >> (64 - _SIEVE_BITS)).view(np.int64)])
+        order = order[np.argsort(hashes[order])]
         phrase = np.minimum(np.searchsorted(self.hashes, hashes[order]), self.size - 1)
         known = self.hashes[phrase] == hashes[order]
         return Phrases(phrase[known], place[order[known]], length[order[known]])

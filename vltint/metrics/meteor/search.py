@@ -13,9 +13,8 @@ from vltint.metrics.arrays import changes, starts_of
 from vltint.metrics.meteor.candidates import EXACT, Matches
 
 BEAM = 40
-_NO_CHUNK = -1
+_PLACE_BITS = 16  # enough for the longest paragraph that is accepted
 _COST_BITS = _PACKED_BITS = 62
-_PAIRS_IN_CACHE = 300
 _LOW_BITS = np.array([(1 << count) - 1 for count in range(65)], np.uint64)
 
 
@@ -24,7 +23,7 @@ class _Steps(NamedTuple):
 
     at: np.ndarray
     first: np.ndarray  # of its candidates
-    count: np.ndarray
+    number: np.ndarray
     is_forced: np.ndarray
     per_pair: np.ndarray
 
@@ -69,10 +68,10 @@ def _is_alone(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
 
 
 class _Beams(NamedTuple):
-    """Arrays of (pairs, BEAM)."""
+    """Arrays of (BEAM, pairs), since NumPy is fastest along a long last axis."""
 
     cost: np.ndarray  # lost weight, chunks and distance, as the digits of one number
-    last: np.ndarray  # the latest match, while its chunk is open
+    ends: np.ndarray  # of the latest match, in the reference and in the prediction; 0 once its chunk has ended
     used: np.ndarray  # with a first axis, for each 64 bits
 
 
@@ -80,9 +79,8 @@ class _Search:
     def __init__(self, matches: Matches, bits: list[np.ndarray], steps: _Steps) -> None:
         self.steps, self.first_steps = steps, starts_of(steps.per_pair)
         self.said_at, self.distance = matches.said_at, np.abs(matches.said_at - matches.true_at)
-        # Each has a last entry for _NO_CHUNK.
-        self.said_end = np.append(matches.said_at + matches.said_length, 0).astype(np.int32)
-        self.true_end = np.append(matches.true_at + matches.true_length, 0).astype(np.int32)
+        ends = (matches.true_at + matches.true_length) << _PLACE_BITS | (matches.said_at + matches.said_length)
+        self.ends = ends.astype(np.uint32)
         self.low_bit, self.high_bit = bits
 
         # An inexact word weighs a half, and the jar cuts each side's sum to an integer.
@@ -100,70 +98,67 @@ class _Search:
     def run(self, pairs: np.ndarray, width: int) -> list[np.ndarray]:
         """The numbers of the chosen matches."""
         pairs = pairs[np.argsort(-self.steps.per_pair[pairs], kind="stable")]
-        lengths, shape = self.steps.per_pair[pairs], (len(pairs), BEAM)
-        beams = _Beams(np.full(shape, self.dead), np.full(shape, _NO_CHUNK), np.zeros((width, *shape), np.uint64))
-        beams.cost[:, 0] = self.start
-        history = []
+        lengths, shape = self.steps.per_pair[pairs], (BEAM, len(pairs))
+        beams = _Beams(np.full(shape, self.dead), np.zeros(shape, np.uint32), np.zeros((width, *shape), np.uint64))
+        beams.cost[0] = self.start
+        history, columns = [], np.arange(len(pairs))
         for turn in range(lengths[0]):
-            steps = self.first_steps[pairs[lengths > turn]] + turn
-            parents, taken = np.empty((len(steps), BEAM), np.uint8), np.empty((len(steps), BEAM), np.int32)
             # Pairs with about as many candidates go together, so that little is padding.
-            sizes = np.frexp(self.steps.count[steps])[1]
-            groups = (np.flatnonzero(sizes == size) for size in np.flatnonzero(np.bincount(sizes)))
-            for rows in (
-                group[n : n + _PAIRS_IN_CACHE] for group in groups for n in range(0, len(group), _PAIRS_IN_CACHE)
-            ):
-                some = _Beams(beams.cost[rows], beams.last[rows], beams.used[:, rows])
-                some, parents[rows], taken[rows] = self._advance(some, steps[rows])
-                beams.cost[rows], beams.last[rows], beams.used[:, rows] = some
-            history.append((parents, taken))
+            steps = self.first_steps[pairs[lengths > turn]] + turn
+            sizes = np.frexp(self.steps.number[steps])[1]
+            groups = [np.flatnonzero(sizes == size) for size in np.flatnonzero(np.bincount(sizes))]
+            advanced = [
+                self._advance(_Beams(*(each.take(columns[rows], -1) for each in beams)), steps[rows], sizes[rows[0]])
+                for rows in groups
+            ]
+            *state, choices = (np.concatenate(parts, -1) for parts in zip(*advanced, strict=True))
+            beams, columns = _Beams(*state), np.argsort(np.concatenate(groups))
+            history.append((steps, sizes, columns, choices))
 
         best, chosen = np.zeros(len(pairs), np.int64), []
-        for parents, taken in reversed(history):
-            place = np.arange(len(parents)), best[: len(parents)].copy()
-            chosen.append(taken[place][taken[place] >= 0])
-            best[: len(parents)] = parents[place]
+        for steps, sizes, columns, choices in reversed(history):
+            best[: len(steps)], option = np.divmod(choices[best[: len(steps)], columns], 1 << sizes)
+            chosen.append((self.steps.first[steps] + option)[option < self.steps.number[steps]])
         return chosen
 
-    def _advance(self, beams: _Beams, steps: np.ndarray) -> tuple[_Beams, np.ndarray, np.ndarray]:
-        """The next beams, each path's parent, and the match that it took or else -1."""
-        count, first = self.steps.count[steps, None], self.steps.first[steps, None]
-        options, rows = int(count.max()), np.arange(len(steps))[:, None]
-        numbers = np.minimum(first + np.arange(options + 1), len(self.gain) - 1)
+    def _advance(self, beams: _Beams, steps: np.ndarray, option_bits: int) -> tuple[np.ndarray, ...]:
+        """The next beams, then each path's choice: its parent's rank, and in the low bits the option that it took."""
+        count, at = self.steps.number[steps], self.steps.at[steps].astype(np.uint32) << _PLACE_BITS
+        options, columns = np.arange(count.max() + 1)[:, None], np.arange(len(steps))
+        is_real = options < count  # the last is the skip
+        numbers = (self.steps.first[steps] + options) * is_real
         offsets = 64 * np.arange(len(beams.used))[:, None, None]
-        high, low = (_LOW_BITS[(bit[numbers] - offsets).clip(0, 64)] for bit in (self.high_bit, self.low_bit))
-        masks = (high ^ low) * (np.arange(options + 1) < count)
+        high, low = (_LOW_BITS.take(bit[numbers] - offsets, mode="clip") for bit in (self.high_bit, self.low_bit))
+        masks, gains, distances = (high ^ low) * is_real, self.gain[numbers], self.distance[numbers]
+        continued = np.maximum(at | self.said_at[numbers].astype(np.uint32), 1)  # 0 would be a chunk that has ended
 
-        is_free = (self.true_end.take(beams.last) <= self.steps.at[steps, None]) & (beams.cost < self.dead)
-        cost = beams.cost + (is_free & (beams.last != _NO_CHUNK)) * self.chunk  # if its chunk ends here
-        costs = np.empty((len(steps), options + 1, BEAM), np.int64)
-        said_end = np.where(beams.last == _NO_CHUNK, -1, self.said_end.take(beams.last)) if options else beams.last
-        for option in range(options):
-            number = numbers[:, option, None]
-            fits = is_free & (option < count) & ((beams.used & masks[:, :, option, None]) == 0).all(0)
-            continues = (said_end == self.said_at[number]) * self.chunk
-            costs[:, option] = np.where(fits, cost - self.gain[number] - continues, self.dead)
-            cost += fits * self.distance[number]  # the jar charges it to the later options, not to this one
-        costs[:, options] = np.where(is_free & self.steps.is_forced[steps, None], self.dead, cost)
+        is_free = (beams.ends < at + (1 << _PLACE_BITS)) & (beams.cost < self.dead)
+        cost = beams.cost + (is_free & (beams.ends > 0)) * self.chunk  # if its chunk ends here
+        costs = np.empty((len(steps), len(options), BEAM), np.int64)
+        for option in range(len(options) - 1):
+            fits = is_free & is_real[option] & ((beams.used & masks[:, option, None]) == 0).all(0)
+            taken = cost - gains[option] - (beams.ends == continued[option]) * self.chunk
+            costs[:, option] = np.maximum(taken, ~fits * self.dead).T
+            cost += fits * distances[option]  # the jar charges it to the later options, not to this one
+        costs[:, -1] = np.maximum(cost, (is_free & self.steps.is_forced[steps]) * self.dead).T
 
-        option_bits = options.bit_length()
-        cost, choice = self._cheapest(costs, (np.arange(BEAM) << option_bits) + np.arange(options + 1)[:, None])
-        parent, option = choice >> option_bits, choice & ((1 << option_bits) - 1)
-        origin = parent + rows * BEAM
-        last = np.where(is_free, _NO_CHUNK, beams.last).take(origin)
-        used = beams.used.reshape(len(beams.used), -1).take(origin, axis=1)
-        taken = np.where(option < count, first + option, -1)
-        if options:
-            used |= masks.reshape(len(masks), -1).take(option + rows * (options + 1), axis=1)
-        return _Beams(cost, np.where(option < count, taken, last), used), parent, taken
+        cost, choice = self._cheapest(costs, (np.arange(BEAM) << option_bits) + options)
+        parent = (choice >> option_bits) * len(steps) + columns
+        ends, used = (beams.ends * ~is_free).take(parent), beams.used.reshape(len(masks), -1).take(parent, axis=1)
+        if len(options) > 1:
+            taken = (choice & ((1 << option_bits) - 1)) * len(steps) + columns
+            ends |= (self.ends[numbers] * is_real).take(taken)
+            used |= masks.reshape(len(masks), -1).take(taken, axis=1)
+        return cost, ends, used, choice.astype(np.int32)
 
     def _cheapest(self, costs: np.ndarray, turns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each pair's lowest costs, with their turns. Of equals, the earliest."""
         costs, turns, shift = costs.reshape(len(costs), -1), turns.ravel(), int(turns[-1, -1]).bit_length()
         if self.dead.bit_length() + shift > _PACKED_BITS:
             order = np.lexsort((np.broadcast_to(turns, costs.shape), costs))[:, :BEAM]
-            return np.take_along_axis(costs, order, 1), turns[order]
+            return np.take_along_axis(costs, order, 1).T, turns[order].T
         costs <<= shift  # one number sorts many times faster than two
         costs |= turns
         costs.sort()
-        return costs[:, :BEAM] >> shift, costs[:, :BEAM] & ((1 << shift) - 1)
+        best = np.ascontiguousarray(costs[:, :BEAM].T)
+        return best >> shift, best & ((1 << shift) - 1)
