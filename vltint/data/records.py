@@ -25,6 +25,7 @@ SENTENCES = {"sentence", "caption", "text", "description", "paragraph", "predict
 SPANS = {"timestamp", "timestamps", "segment", "segments", "span", "time", "times", "interval"}
 STARTS, ENDS = {"start", "starttime", "startsec", "begin", "from"}, {"end", "endtime", "endsec", "stop", "to"}
 _LISTS = {"sentences", "captions", "events", "annotations", "predictions"}
+_LINES = (".jsonl", ".ndjson")
 _WRAPPERS = ("results", "annotations", "predictions")
 _TIMES_IN_TEXT = re.compile(r"(?:^|(?<=[.\n]))\s*(\d+(?:\.\d+)?) ?- ?(\d+(?:\.\d+)?) seconds[,:] ")
 
@@ -36,7 +37,7 @@ class Said(NamedTuple):
 
 def is_table(path: Path, text: str) -> bool:
     suffix = path.suffix.lower()
-    return suffix in (".csv", ".tsv") or (suffix != ".json" and text.lstrip()[:1] not in "{[")
+    return suffix in (".csv", ".tsv") or (suffix not in (".json", *_LINES) and text.lstrip()[:1] not in "{[")
 
 
 def parse_records(path: Path, text: str) -> Any:
@@ -50,7 +51,7 @@ def parse_records(path: Path, text: str) -> Any:
             raise
         lines = enumerate(text.split("\n"), start=1)
         return [parse_json(path, line, number) for number, line in lines if line.strip()]
-    return [content] if path.suffix.lower() in (".jsonl", ".ndjson") and _is_record(content) else content
+    return [content] if path.suffix.lower() in _LINES and _is_record(content) else content
 
 
 def _is_record(value: Any) -> bool:
@@ -138,7 +139,7 @@ def _times(item: dict[str, Any], where: str) -> Any:
 
 def _only(item: dict[str, Any], keys: list[str], where: str, name: str) -> str | None:
     """One of them may well hold the ground truth, so none is guessed."""
-    if any(item[key] != item[keys[0]] for key in keys):
+    if any(item[key] != item[keys[0]] for key in keys[1:]):
         raise InputError(f"{where}: the {name} could be {' or '.join(map(repr, keys))}. Rename the right one '{name}'.")
     return next(iter(keys), None)
 

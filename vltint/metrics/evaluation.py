@@ -4,6 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from vltint.metrics.scores import Reductions, Statistics, percent
 from vltint.metrics.significance import RESAMPLES, Resampled, resample
 
