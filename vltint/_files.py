@@ -27,6 +27,7 @@ FORMATS = {
     "provenance": 1,
     "tags": 1,
     "paraphrases": 1,
+    "download": 1,
 }
 
 

@@ -1,26 +1,24 @@
 """Downloads, against a server of our own on loopback."""
 
 import hashlib
-import io
 import json
 import os
 import shutil
 import ssl
 import subprocess
-import tarfile
 import threading
-import zipfile
+import time
 from contextlib import contextmanager
+from email.utils import formatdate
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+from archives import tar_of, zip_of
 from videos import write_clock
 from workspaces import TINY, Workspace
 
 from vltint import InputError
 from vltint.config.data import Download
-from vltint.data import download
-from vltint.data.archives import unpack
 from vltint.data.disk import check_free_space
 from vltint.data.download import fetch
 
@@ -32,21 +30,30 @@ def sha256(content):
 
 
 class Handler(BaseHTTPRequestHandler):
+    """A fault is a name, or a whole answer: (status, headers, body)."""
+
     def do_GET(self):
         server, asked = self.server, self.headers.get("Range")
         server.requests.append((self.path, asked))
         fault = server.faults.pop(0) if server.faults else None
+        if isinstance(fault, tuple):
+            return self.answer(*fault)
         if fault == "busy" or self.path not in server.files:
-            self.send_error(503 if fault else 404)
-            return
+            return self.send_error(503 if fault else 404)
         content = server.files[self.path]
-        start = int(asked[6:-1]) if asked and fault != "no ranges" else 0
-        self.send_response(206 if start else 200)
-        self.send_header("Content-Length", str(len(content) - start))
+        headers = {"ETag": f'"{sha256(content)}"'}
+        is_same = self.headers.get("If-Range", headers["ETag"]) == headers["ETag"]
+        start = int(asked[6:-1]) if asked and is_same and fault != "no ranges" else 0
         if start:
-            self.send_header("Content-Range", f"bytes {start}-{len(content) - 1}/{len(content)}")
+            headers["Content-Range"] = f"bytes {start}-{len(content) - 1}/{len(content)}"
+        return self.answer(206 if start else 200, headers, content[start:], 140_000 if fault == "cut" else None)
+
+    def answer(self, status, headers, body, cut=None):
+        self.send_response(status)
+        for name, value in {"Content-Length": len(body), **headers}.items():
+            self.send_header(name, str(value))
         self.end_headers()
-        self.wfile.write(content[start : start + 140_000] if fault == "cut" else content[start:])
+        self.wfile.write(body[:cut])
 
     def log_message(self, *arguments):
         pass
@@ -66,27 +73,17 @@ def serving(context=None):
 
 @pytest.fixture
 def server(monkeypatch):
-    monkeypatch.setattr(download, "_FIRST_PAUSE_SECONDS", 0)
+    pauses = []
+    monkeypatch.setattr(time, "sleep", pauses.append)
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
     with serving() as server:
+        server.pauses = pauses
         yield server
 
 
 def get(server, folder, *paths):
     fetch(Download(urls=[server.url + path for path in paths], sha256=sha256(CONTENT)), folder / "target.bin")
     return (folder / "target.bin").read_bytes()
-
-
-def tar_of(members):
-    buffer = io.BytesIO()
-    with tarfile.open(fileobj=buffer, mode="w:gz") as tar:
-        for name, content in members.items():
-            info = tarfile.TarInfo(name)
-            if isinstance(content, str):
-                info.type, info.linkname, content = tarfile.SYMTYPE, content, b""
-            info.size = len(content)
-            tar.addfile(info, io.BytesIO(content))
-    return buffer.getvalue()
 
 
 @pytest.mark.parametrize("faults", [[], ["busy", "busy"], ["cut", "cut"], ["cut", "no ranges"]])
@@ -102,6 +99,59 @@ def test_a_later_run_resumes_where_this_one_gave_up(server, tmp_path):
         get(server, tmp_path, "/file")
     assert get(server, tmp_path, "/file") == CONTENT
     assert int(server.requests[-1][1][6:-1]) > 100_000
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        (403, {}, b""),
+        (404, {}, b""),
+        (416, {}, b""),
+        (200, {}, b"<!-- portal --><html>Sign in"),
+        (200, {}, b"<!DOCTYPE html>" + b" " * 400_000),
+        (200, {}, b'{"error": "quota"}'),
+        (206, {"Content-Range": "bytes 0-1/2"}, b"no"),
+        (206, {"Content-Range": "bytes 131072-131073/131074"}, b"no"),
+    ],
+    ids=lambda answer: str(answer[0]),
+)
+def test_no_refusal_costs_what_has_arrived(server, tmp_path, answer):
+    server.faults = ["cut", answer]
+    with pytest.raises(InputError, match="resumes after the 131,072 bytes"):
+        get(server, tmp_path, "/file")
+    assert get(server, tmp_path, "/file") == CONTENT
+    assert server.requests[-1][1] == "bytes=131072-"
+
+
+def test_a_range_that_stops_short_is_continued(server, tmp_path):
+    server.faults = ["cut", (206, {"Content-Range": "bytes 131072-131081/300000"}, CONTENT[131_072:131_082])]
+    assert get(server, tmp_path, "/file") == CONTENT and server.requests[-1][1] == "bytes=131082-"
+
+
+def test_a_whole_partial_file_is_taken_on_a_bare_416(server, tmp_path):
+    server.faults = ["cut", (404, {}, b""), (416, {}, b"")]
+    with pytest.raises(InputError):
+        get(server, tmp_path, "/file")
+    next(tmp_path.glob(".*.download")).write_bytes(CONTENT)
+    assert get(server, tmp_path, "/file") == CONTENT
+
+
+def test_a_file_that_changed_meanwhile_is_not_spliced(server, tmp_path):
+    source, target = Download(urls=[server.url + "/file"]), tmp_path / "target.bin"
+    server.faults = ["cut", "busy", "busy", "busy"]
+    with pytest.raises(InputError):
+        fetch(source, target)
+    server.files["/file"] = CONTENT[::-1]
+    fetch(source, target)
+    assert target.read_bytes() == CONTENT[::-1]
+
+
+@pytest.mark.parametrize("spelt", [str, lambda seconds: formatdate(time.time() + seconds, usegmt=True)])
+def test_the_servers_wait_is_honoured(server, tmp_path, spelt):
+    server.faults = [(429, {"Retry-After": spelt(90)}, b""), (503, {"Retry-After": spelt(86_400)}, b"")]
+    with pytest.raises(InputError, match="asks for a wait"):
+        get(server, tmp_path, "/file")
+    assert server.pauses == [pytest.approx(90, abs=5)] and len(server.requests) == 2
 
 
 @pytest.mark.parametrize(
@@ -126,10 +176,7 @@ def test_a_file_put_in_place_is_checked_and_kept(server, tmp_path, write):
 
 @pytest.mark.parametrize("kind", ["tar", "zip"])
 def test_one_file_is_taken_from_an_archive(server, tmp_path, kind):
-    zipped = io.BytesIO()
-    with zipfile.ZipFile(zipped, "w") as archive:
-        archive.writestr("inner/wanted", CONTENT)
-    server.files["/archive"] = tar_of({"other": b"x", "inner/wanted": CONTENT}) if kind == "tar" else zipped.getvalue()
+    server.files["/archive"] = (tar_of if kind == "tar" else zip_of)({"other": b"x", "inner/wanted": CONTENT})
     assert get(server, tmp_path, "/archive#wanted") == CONTENT
 
 
@@ -143,24 +190,6 @@ def test_a_bad_certificate_is_reported_and_never_ignored(tmp_path, monkeypatch):
     context.load_cert_chain(tmp_path / "certificate", tmp_path / "key")
     with serving(context) as server, pytest.raises(InputError, match="certificate is not valid"):
         get(server, tmp_path, "/file")
-
-
-@pytest.mark.parametrize("name", ["../out.mp4", "a/../../out.mp4", "{root}/out.mp4"])
-def test_no_member_lands_outside(name, tmp_path, write):
-    with pytest.raises(InputError, match="outside"):
-        unpack([write("a.tar", tar_of({name.format(root=tmp_path): b"x"}))], tmp_path / "videos", (".mp4",))
-    assert not (tmp_path / "out.mp4").exists()
-
-
-def test_links_are_not_made(tmp_path, write):
-    unpack([write("a.tar", tar_of({"up": "..", "up/a.mp4": b"x"}))], tmp_path / "videos", (".mp4",))
-    assert (tmp_path / "videos/up/a.mp4").exists() and not (tmp_path / "a.mp4").exists()
-
-
-def test_a_missing_part_leaves_no_half_video(tmp_path, write):
-    with pytest.raises(InputError, match="lacks a part"):
-        unpack([write("a.tar", tar_of({"a.mp4": CONTENT})[:100_000])], tmp_path / "videos", (".mp4",))
-    assert not list((tmp_path / "videos").iterdir())
 
 
 def test_a_full_disk_is_noticed_first(tmp_path):

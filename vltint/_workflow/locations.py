@@ -42,7 +42,7 @@ def annotation_downloads(dataset: Dataset) -> dict[str, Download]:
 
 
 def video_archives(dataset: Dataset) -> list[Path]:
-    """The parts of the user's own archive, if `videos` names one."""
+    """The user's own archives and their parts, if `videos` names any."""
     given = [Path(name).expanduser() for name in dataset.videos or ()]
     return given if len(given) > 1 or (given and _ARCHIVE.search(given[0].name) and not given[0].is_dir()) else []
 

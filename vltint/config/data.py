@@ -21,7 +21,7 @@ class Download(Settings):
 
 
 class VideoDownload(Settings):
-    parts: dict[Name, Download] = Field(min_length=1)  # one tar file, whole or split
+    parts: dict[Name, Download] = Field(min_length=1)  # archives, each whole or split
     bytes: int = Field(ge=0)
     terms: str
 

@@ -1,51 +1,138 @@
-"""Archives, whole or split, unpacked safely."""
+"""Archives, whole or split, unpacked safely and checked to their last byte."""
 
+import bisect
+import bz2
+import gzip
 import io
+import logging
+import lzma
+import re
 import shutil
 import tarfile
 import zipfile
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from itertools import accumulate
 from pathlib import Path, PurePosixPath
-from typing import IO, Any
+from typing import IO, Any, Self
 
-from vltint._errors import InputError
+from vltint._errors import InputError, a_few
 from vltint._files import atomic
 from vltint._progress import bar
 
-DAMAGED_ARCHIVE = (tarfile.TarError, zipfile.BadZipFile, zlib.error, EOFError)
+logger = logging.getLogger(__name__)
+
+_STARTS = {
+    "zip": rb"PK\x03\x04",
+    "gzip": rb"\x1f\x8b\x08[\x00-\x1f]",
+    "bzip2": rb"BZh[1-9]1AY&SY",
+    "xz": rb"\xfd7zXZ\x00",
+    "tar": rb".{257}ustar",
+}
+# tarfile's own streaming skips gzip's checksum, and stops after the first of several compressed streams.
+_DECOMPRESSORS: dict[str | None, Callable[[Any], Any]] = {"gzip": gzip.open, "bzip2": bz2.open, "xz": lzma.open}
 
 
-def unpack(parts: Sequence[Path], folder: Path, suffixes: tuple[str, ...]) -> None:
-    """Streams the files with these endings out of an archive, whole or split. Links are never made."""
-    found = 0
+class DamagedArchive(Exception):
+    pass
+
+
+@contextmanager
+def reading_archive() -> Iterator[None]:
     try:
-        for path, content in bar(members(parts), "unpack", "file"):
-            target = folder / path
-            if path.is_absolute() or not target.resolve().is_relative_to(folder.resolve()):
-                raise InputError(f"{parts[0]} holds '{path}', which would land outside {folder}. Get a sound copy.")
-            if path.name.lower().endswith(suffixes):
-                save_member(content, target)
-                found += 1
-    except DAMAGED_ARCHIVE as error:
-        raise InputError(f"{parts[0]} is damaged, or lacks a part ({error}). Replace it and run again.") from error
-    if not found:
-        raise InputError(f"{parts[0]} holds no file ending in {', '.join(suffixes)}. Is it the right archive?")
+        yield
+    except (tarfile.TarError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError) as error:
+        if isinstance(error, OSError) and error.errno:  # the disk's fault. gzip and bz2 raise theirs without a number
+            raise
+        raise DamagedArchive(error) from error
 
 
-def save_member(content: IO[bytes], target: Path) -> None:
-    with atomic(target) as partial, partial.open("wb") as file:
-        shutil.copyfileobj(content, file)
+def unpack(files: Sequence[Path], folder: Path, suffixes: tuple[str, ...]) -> None:
+    """Streams the files with these endings out of archives, each whole or split. Links are never made."""
+    archives = _archives(files)
+    empty = [parts[0] for parts in archives if not _unpack_one(parts, folder, suffixes)]
+    problem = f"{a_few(list(map(str, empty)))} holds no file ending in {', '.join(suffixes)}. Is it the right archive?"
+    if len(empty) == len(archives):
+        raise InputError(problem)
+    if empty:
+        logger.warning(problem)
+
+
+def _kind(file: Path) -> str | None:
+    with file.open("rb") as content:
+        start = content.read(tarfile.BLOCKSIZE)
+    return next((kind for kind, pattern in _STARTS.items() if re.match(pattern, start, re.DOTALL)), None)
+
+
+def _archives(files: Sequence[Path]) -> list[list[Path]]:
+    """Each archive's parts. A part of a plain tar file can start like a whole one, so those are all read as one."""
+    archives: list[list[Path]] = []
+    for file in files:
+        if not archives or ((kind := _kind(file)) and not kind == _kind(archives[-1][0]) == "tar"):
+            archives.append([])
+        archives[-1].append(file)
+    return archives
+
+
+def _unpack_one(parts: Sequence[Path], folder: Path, suffixes: tuple[str, ...]) -> int:
+    found, name = 0, " + ".join(map(str, parts))
+    try:
+        with reading_archive():
+            for path, content in bar(members(parts), f"unpack {parts[0].name}", "file"):
+                target = folder / path
+                if path.is_absolute() or not target.resolve().is_relative_to(folder.resolve()):
+                    raise InputError(f"{name} holds '{path}', which would land outside {folder}. Get a sound copy.")
+                if path.name.lower().endswith(suffixes):
+                    while target.exists():  # both are kept, so that the listing can tell whether they differ
+                        target = target.parent / "again" / target.name
+                    with atomic(target) as partial, partial.open("wb") as file:
+                        shutil.copyfileobj(content, file)
+                    found += 1
+    except DamagedArchive as error:
+        raise InputError(
+            f"{name} is damaged, lacks a part, or has its parts out of order ({error}). "
+            "Replace it, or delete a download to fetch it anew, and run again."
+        ) from error
+    return found
 
 
 def members(parts: Sequence[Path]) -> Iterator[tuple[PurePosixPath, IO[bytes]]]:
-    with parts[0].open("rb") as file:
-        is_zip = file.read(4) == b"PK\x03\x04"
-    if is_zip:
-        with zipfile.ZipFile(parts[0]) as zipped:
-            yield from ((PurePosixPath(i.filename), zipped.open(i)) for i in zipped.infolist() if not i.is_dir())
-        return
-    with io.BufferedReader(_Joined(parts)) as stream, tarfile.open(fileobj=stream, mode="r|*") as tar:
+    kind = _kind(parts[0])
+    with io.BufferedReader(_Joined(parts)) as joined, _DECOMPRESSORS.get(kind, nullcontext)(joined) as stream:
+        yield from _zipped(stream) if kind == "zip" else _tarred(stream)
+
+
+def _zipped(stream: IO[bytes]) -> Iterator[tuple[PurePosixPath, IO[bytes]]]:
+    with zipfile.ZipFile(stream) as archive:
+        for info in (info for info in archive.infolist() if not info.is_dir()):
+            try:
+                content = archive.open(info)
+            except RuntimeError as error:  # a password, or a compression that Python lacks
+                raise InputError(f"{info.filename} cannot be unzipped ({error}). Unpack its archive first.") from error
+            yield PurePosixPath(info.filename), content
+
+
+def _tarred(stream: IO[bytes]) -> Iterator[tuple[PurePosixPath, IO[bytes]]]:
+    has_ended = False
+
+    class Header(tarfile.TarInfo):
+        """tarfile takes a damaged or missing header for the archive's end."""
+
+        @classmethod
+        def fromtarfile(cls, tar: tarfile.TarFile) -> Self:
+            nonlocal has_ended
+            try:
+                header = super().fromtarfile(tar)
+            except tarfile.HeaderError as error:
+                has_ended |= (fault := type(error).__name__) == "EOFHeaderError"
+                if has_ended and fault in ("EOFHeaderError", "EmptyHeaderError"):
+                    raise
+                raise tarfile.ReadError(str(error)) from error
+            has_ended = False
+            return header
+
+    with tarfile.open(fileobj=stream, mode="r|", tarinfo=Header, ignore_zeros=True) as tar:
         for member in tar:
             if member.isfile() and (content := tar.extractfile(member)):
                 yield PurePosixPath(member.name), content
@@ -55,17 +142,27 @@ class _Joined(io.RawIOBase):
     """Several files read as one."""
 
     def __init__(self, parts: Sequence[Path]) -> None:
-        self._files = [part.open("rb") for part in parts]
+        self._files = [part.open("rb", buffering=0) for part in parts]
+        self._starts = [0, *accumulate(part.stat().st_size for part in parts)]
+        self._position = 0
 
     def readable(self) -> bool:
         return True
 
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        self._position = max(offset + (0, self._position, self._starts[-1])[whence], 0)
+        return self._position
+
     def readinto(self, buffer: Any) -> int:
-        while self._files:
-            if count := self._files[0].readinto(buffer):
-                return count
-            self._files.pop(0).close()
-        return 0
+        if (index := bisect.bisect_right(self._starts, self._position) - 1) == len(self._files):
+            return 0
+        self._files[index].seek(self._position - self._starts[index])
+        count = self._files[index].readinto(buffer) or 0
+        self._position += count
+        return count
 
     def close(self) -> None:
         for file in self._files:

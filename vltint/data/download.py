@@ -1,11 +1,6 @@
-"""Downloads that resume, retry and verify.
-
-pooch cannot resume a file, which a 144 GB download needs, so this uses requests.
-"""
+"""Downloads that try each address in turn, and are verified. Only a failed checksum deletes what has arrived."""
 
 import logging
-import re
-import time
 from pathlib import Path
 from urllib.parse import urldefrag
 
@@ -13,18 +8,16 @@ import requests
 
 from vltint import _fingerprints
 from vltint._errors import InputError
-from vltint._progress import bar
+from vltint._files import atomic
 from vltint.config.data import Download
-from vltint.data.archives import DAMAGED_ARCHIVE, members, save_member
+from vltint.data.archives import DamagedArchive, members, reading_archive
+from vltint.data.transfer import WEB_PAGE, Refused, Transfer, is_web_page
 
 logger = logging.getLogger(__name__)
 
-_ATTEMPTS, _TIMEOUT_SECONDS, _CHUNK_BYTES = 4, 60, 64 * 1024
-_FIRST_PAUSE_SECONDS = 1.0
 
-
-class _Refused(Exception):
-    """This address will not give the file, however often it is asked."""
+class _WrongBytes(Refused):
+    """A checksum failed: ours, or an archive's own."""
 
 
 def fetch(source: Download, target: Path) -> None:
@@ -34,17 +27,30 @@ def fetch(source: Download, target: Path) -> None:
     target.parent.mkdir(parents=True, exist_ok=True)
     failures = []
     for address in source.urls:
+        url, member = urldefrag(address)
         # Each address has its own partial file, since two may not serve the same bytes.
         partial = target.with_name(f".{target.name}.{_fingerprints.of_value(address)}.download")
+        transfer = Transfer(url, partial, target.name, None if member else source.sha256)
         try:
-            return _fetch_from(address, partial, source.sha256, target)
-        except _Refused as error:
-            partial.unlink(missing_ok=True)
-            failures.append(f"{address}: {error}")
+            transfer.complete()
+            if member:
+                _take_member(partial, member, source.sha256, target)
+            else:
+                _verify(partial, source.sha256)
+                partial.replace(target)
+            return transfer.forget()
+        except _WrongBytes as error:
+            transfer.forget()
+            cause = str(error)
+        except Refused as error:
+            cause = str(error)
         except requests.exceptions.SSLError as error:
-            failures.append(f"{address}: its certificate is not valid, and verification stays on ({_cause(error)})")
+            cause = f"its certificate is not valid, and verification stays on ({_cause(error)})"
         except requests.RequestException as error:
-            failures.append(f"{address}: {_cause(error)}")
+            cause = _cause(error)
+        if transfer.size:
+            cause += f". The next run resumes after the {transfer.size:,} bytes in {partial}; delete that to start anew"
+        failures.append(f"{address}: {cause}")
         logger.warning(failures[-1])
     checksum = f" (SHA-256 {source.sha256})" if source.sha256 else ""
     listed = "".join(f"\n  {failure}" for failure in failures)
@@ -56,7 +62,7 @@ def fetch(source: Download, target: Path) -> None:
 def verify(source: Download, target: Path) -> None:
     try:
         _verify(target, source.sha256)
-    except _Refused as error:
+    except Refused as error:
         raise InputError(f"{target}: {error}. Replace it, or delete it to download it again.") from error
 
 
@@ -66,65 +72,22 @@ def _cause(error: BaseException) -> str:
     return str(error)[:200]
 
 
-def _fetch_from(address: str, partial: Path, sha256: str | None, target: Path) -> None:
-    url, member = urldefrag(address)
-    failures, most_bytes = 0, 0
-    while True:
-        try:
-            _continue_download(url, partial, target.name)
-            break
-        except requests.RequestException as error:
-            size = partial.stat().st_size if partial.exists() else 0
-            failures = 1 if size > most_bytes else failures + 1  # progress earns new attempts
-            most_bytes = max(size, most_bytes)
-            if failures == _ATTEMPTS or isinstance(error, requests.exceptions.SSLError):
-                raise
-            time.sleep(_FIRST_PAUSE_SECONDS * 2 ** (failures - 1))
-    if member:
-        _replace_by_member(partial, member)
-    _verify(partial, sha256)
-    partial.replace(target)
-
-
-def _continue_download(url: str, partial: Path, name: str) -> None:
-    done = partial.stat().st_size if partial.exists() else 0
-    headers = {"Accept-Encoding": "identity"} | ({"Range": f"bytes={done}-"} if done else {})
-    with requests.get(url, headers=headers, stream=True, timeout=_TIMEOUT_SECONDS) as response:
-        status, span = response.status_code, response.headers.get("Content-Range", "")
-        if status == 416 and span == f"bytes */{done}":
-            return
-        if 400 <= status < 500 and status not in (408, 429):
-            raise _Refused(f"HTTP {status} {response.reason}")
-        response.raise_for_status()
-        if status != 206:  # the server sends the whole file again
-            done = 0
-        elif not span.startswith(f"bytes {done}-"):
-            raise _Refused(f"the server sent the wrong range ({span})")
-        length = response.headers.get("Content-Length")
-        progress = bar(None, name, "B", initial=done, total=done + int(length) if length else None, unit_scale=True)
-        with progress, partial.open("ab" if done else "wb") as file:
-            for chunk in response.iter_content(_CHUNK_BYTES):
-                progress.update(file.write(chunk))
-
-
-def _refuse_web_page(path: Path) -> None:
-    with path.open("rb") as file:
-        if re.match(rb"(\xef\xbb\xbf)?\s*<(!doctype html|html|head|body)", file.read(1024), re.IGNORECASE):
-            raise _Refused("it is an HTML page, not the file")
-
-
 def _verify(path: Path, sha256: str | None) -> None:
-    _refuse_web_page(path)
+    with path.open("rb") as file:
+        if is_web_page(file.read(1024)):
+            raise _WrongBytes(WEB_PAGE)
     if sha256 and (found := _fingerprints.sha256(path)) != sha256:
-        raise _Refused(f"its checksum is {found}, not {sha256}")
+        raise _WrongBytes(f"its checksum is {found}, not {sha256}")
 
 
-def _replace_by_member(archive: Path, name: str) -> None:
-    _refuse_web_page(archive)
+def _take_member(archive: Path, name: str, sha256: str | None, target: Path) -> None:
     try:
-        for path, content in members([archive]):
-            if path.name == name:
-                return save_member(content, archive)
-    except DAMAGED_ARCHIVE as error:
-        raise _Refused(f"it is not a sound archive ({error})") from error
-    raise _Refused(f"the archive has no {name}")
+        with reading_archive():  # to its end, where its checksum is
+            found = [content.read() for path, content in members([archive]) if path.name == name]
+    except DamagedArchive as error:
+        raise _WrongBytes(f"it is not a sound archive ({error})") from error
+    if not found:
+        raise Refused(f"the archive has no {name}")
+    with atomic(target) as partial:
+        partial.write_bytes(found[0])
+        _verify(partial, sha256)
