@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from vltint._cuda import default_device
 from vltint._errors import InputError, suggest
 from vltint._inspection import Inspection, inspect_events
 from vltint.config.base import PARTS, validated
@@ -27,7 +28,7 @@ from vltint.features.store import Features
 from vltint.features.streams.alignment import aligned
 from vltint.features.streams.reading import as_track, content_of
 from vltint.features.streams.track import Track
-from vltint.models.saved import IMPORTING, default_device, load_model
+from vltint.models.saved import IMPORTING, load_model
 from vltint.models.vltint import VLTinT
 from vltint.search import generate, with_sentences
 

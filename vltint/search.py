@@ -6,6 +6,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from vltint._cuda import attention_without_cudnn
 from vltint._errors import InputError
 from vltint._progress import bar
 from vltint.data.batch import Batch
@@ -21,6 +22,7 @@ _SENTENCES_AT_ONCE = 32
 
 
 @torch.no_grad()
+@attention_without_cudnn()
 def generate(model: VLTinT, batch: Batch, *, beam: int = 1, block_ngrams: int = 0) -> list[list[list[int]]]:
     """Writes a sentence for each event of `batch`, with a model in eval mode.
 

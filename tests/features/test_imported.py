@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from manual import example_blocks
 from workspaces import TINY, Workspace
 
 from vltint import Captioner, InputError
@@ -50,6 +51,7 @@ def test_mart_files_keep_their_own_time_step(rule, stride, tmp_path, write):
     features = reader.read("v_x", files, 10.5, ["environment"])
     assert features.arrays["environment"].shape == (20, 3072)
     assert features.duration == pytest.approx(20 * 10.5 * stride / 317)
+    assert reader.read("v__0CqozZun3U", files, 10.5, ["environment"]).duration == 10
 
 
 @pytest.mark.parametrize(
@@ -105,3 +107,45 @@ def test_generic_files_with_another_ending_or_transposed_are_named(tmp_path, wri
     output = workspace.snakemake(*indexes, "--keep-going", check=False).output
     assert "give 'ending/{id}_rgb.npy' under 'streams'" in output
     assert "turned/a.npy has 2048 rows of width 24, which is 171 rows a second. Is it transposed?" in output
+
+
+def test_a_bad_file_is_left_out_like_a_bad_video(tmp_path, write):
+    captions = {"duration": 12, "timestamps": [[0, 4]], "sentences": ["a dog"]}
+    write("train.json", dict.fromkeys("abcdefgh", captions))
+    write("val.json", dict.fromkeys("ij", captions))
+    for name in "defghij":
+        save(write("f/.keep", "").parent, f"{name}.npy", ROWS)
+    write("f/a.npy", "damaged")
+    save(tmp_path, "f/b.npy", ROWS * np.nan)
+    save(tmp_path, "f/c.npy", ROWS.T)
+    sources = {"old": {"features": {"kind": "generic", "environment": "f"}}, "new": {"streams": {"environment": "f"}}}
+    datasets = {name: {"splits": {"train": "train.json", "val": "val.json"}} | each for name, each in sources.items()}
+    workspace = Workspace(tmp_path)
+    workspace.write_params(
+        {"study": "custom", "datasets": datasets, "variants": ["env"], "extractors": {"name": "pixels"}}
+    )
+    indexes = [f"data/custom/{name}/index.json" for name in datasets]
+    assert "going on with 5 of 8 videos" in workspace.snakemake(*indexes).output
+    for name in datasets:
+        lacking = workspace.json(f"data/custom/{name}/coverage.json")["splits"]["train"]["lacking"]
+        assert "a.npy is not a plain" in lacking["a"] and "NaN" in lacking["b"] and "transposed" in lacking["c"]
+    workspace.change_params(datasets={name: {"min_coverage": 0.9} for name in datasets})
+    assert workspace.snakemake(*indexes, "--keep-going", check=False).output.count("Only 5 of the 8 videos") == 2
+
+
+def test_the_manuals_example_reads_the_authors_release(tmp_path, write):
+    captions = {"duration": 9, "timestamps": [[0, 4]], "sentences": ["a dog runs"]}
+    for name in ("train", "anet_entities_val_1", "anet_entities_val_2", "anet_entities_test_1", "anet_entities_test_2"):
+        write(f"captions/{name}.json", {"v_a": captions})
+    write("anet/c3d_env/v_a.json", vltint_json([[[1] * 2048]] * 3))
+    write("anet/c3d_agent/v_a.json", vltint_json([[[1] * 2048]] * 3))
+    write("anet/clip_b16/lang_feature/v_a.json", [["dog"]] * 3)
+    write("anet/clip_b16/sent_feature/v_a.json", [[0.5]])
+    example = next(block for block in example_blocks("features.md", "yaml") if "kind: vltint" in block)
+    write("params.yaml", "study: paper\n" + example)
+    workspace = Workspace(tmp_path)
+    workspace.change_params(
+        datasets={"activitynet": {"annotations": "captions", "shards": 1}}, extractors={"name": "pixels"}
+    )
+    workspace.snakemake("data/paper/activitynet/index.json")
+    assert workspace.json("data/paper/activitynet/index.json")["widths"] == {"environment": 2048, "agents": 2048}

@@ -8,7 +8,7 @@ from safetensors.torch import save_file
 
 from vltint import InputError
 from vltint.config.streams import StreamSettings
-from vltint.features.shapes import Shape, doubt_of_axes, require_one_width
+from vltint.features.shapes import Shape, doubt_of_axes, odd_widths
 from vltint.features.streams.alignment import aligned
 from vltint.features.streams.finding import places
 from vltint.features.streams.reading import as_track, content_of
@@ -145,7 +145,16 @@ def test_arrays_that_all_look_transposed_are_doubted(rows, width, duration, is_d
     assert bool(doubt_of_axes([Shape(name, rows, width, duration) for name in "ab"])) == is_doubted
 
 
-@pytest.mark.parametrize("shapes", [[(2048, 20), (2048, 20), (2048, 21)], [(20, 512), (30, 512), (512, 25)]])
-def test_transposed_arrays_of_differing_lengths_are_named(shapes):
-    with pytest.raises(InputError, match=r"c.npy has .* transposed"):
-        require_one_width([Shape(f"{name}.npy", *shape, 10) for name, shape in zip("abc", shapes, strict=True)])
+def shapes_of(*sizes):
+    return {name: Shape(f"{name}.npy", *size, 10) for name, size in zip("abc", sizes, strict=True)}
+
+
+@pytest.mark.parametrize("widths", [(20, 20, 21), (20, 21, 22)])
+def test_transposed_arrays_of_differing_lengths_are_named(widths):
+    with pytest.raises(InputError, match=r"[bc].npy has .* transposed"):
+        odd_widths(shapes_of(*((2048, width) for width in widths)))
+
+
+def test_one_transposed_array_is_singled_out():
+    ((name, fault),) = odd_widths(shapes_of((20, 512), (30, 512), (512, 25))).items()
+    assert name == "c" and "c.npy has 512 rows" in fault and "transposed" in fault

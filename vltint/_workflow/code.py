@@ -16,7 +16,7 @@ PACKAGE = Path(__file__).parents[1]
 _NOT_FOLLOWED = {"vltint"} | {
     f"vltint.{name}"
     for names in (
-        "_errors _files _fingerprints _layout _progress data.disk data.download reporting.tracking",
+        "_cuda _errors _files _fingerprints _layout _progress data.disk data.download reporting.tracking",
         "config.data config.decoders config.load config.study config.definitions config.variant",
         "_workflow.digests _workflow.job _workflow.locations _workflow.torchrun _workflow.training_key",
     )

@@ -1,23 +1,19 @@
 """Giving parallel jobs different GPUs."""
 
-import logging
 import os
-import shutil
 import socket
-import subprocess
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
-from functools import cache
 
 from filelock import FileLock, Timeout
 
 from vltint._errors import InputError
+from vltint._gpus import visible_gpus
 from vltint._layout import STATE, file_name
+from vltint.config.features import PIXELS
 from vltint.config.resources import JobResources
 from vltint.config.study import Study
-
-logger = logging.getLogger(__name__)
 
 _RESOURCE_GROUPS = {
     "fetch_annotations": "fetch",
@@ -37,31 +33,23 @@ def resources_of(study: Study, step: str) -> JobResources:
 
 
 def gpus_wanted(study: Study, step: str, wildcards: Mapping[str, str]) -> int:
+    if step == "try_gpus":
+        return len(visible_gpus())
     if not resources_of(study, step).gpu:
         return 0
+    is_import = step == "extract" and study.datasets[wildcards["dataset"]].features
+    if is_import or (_RESOURCE_GROUPS.get(step) == "extract" and study.extractors.name == PIXELS):
+        return 0  # no network runs
     return study.variants[wildcards["variant"]].training.devices if step == "train" else 1
 
 
-def visible_gpus() -> list[str]:
-    if (chosen := os.environ.get("CUDA_VISIBLE_DEVICES")) is not None:
-        return [name for name in chosen.split(",") if name.strip() not in ("", "-1")]
-    return list(_installed_gpus())
+def require_working_gpus() -> None:
+    if not visible_gpus():
+        return
+    from vltint._cuda import gpu_fault  # which imports torch
 
-
-@cache
-def _installed_gpus() -> tuple[str, ...]:
-    if shutil.which("nvidia-smi") is None:
-        return ()
-    listed = subprocess.run(
-        ["nvidia-smi", "--query-gpu=uuid", "--format=csv,noheader"],
-        capture_output=True,
-        text=True,
-        check=False,
-    )
-    if listed.returncode:
-        logger.warning("nvidia-smi failed, so jobs run on the CPU: %s", (listed.stdout + listed.stderr).strip()[:200])
-        return ()
-    return tuple(listed.stdout.split())
+    if fault := gpu_fault():
+        raise InputError(f"{fault}. To run on the CPU instead, put CUDA_VISIBLE_DEVICES= before the command.")
 
 
 @contextmanager

@@ -15,7 +15,7 @@ from vltint import _progress
 from vltint._errors import InputError, JobError
 from vltint._layout import STATE
 from vltint._workflow.accepted import AcceptedCode
-from vltint._workflow.devices import claim_gpus, gpus_wanted
+from vltint._workflow.devices import claim_gpus, gpus_wanted, require_working_gpus
 from vltint.config.study import Study
 
 FORCED_RULES = "VLTINT_FORCED_RULES"
@@ -51,6 +51,7 @@ def run_job(settings_file: Path, step: str, wildcards: Mapping[str, str], log: P
     # A job that outlived a killed Snakemake may still be at work.
     alone = FileLock(f"{job_folder('locks', log)}.lock")
     with logged_to(log), alone, claim_gpus(gpus_wanted(study, step, wildcards)), _own_line():
+        require_working_gpus()
         importlib.import_module(f"vltint._workflow.steps.{step}").run(task, **arguments)
 
 

@@ -19,11 +19,11 @@ from snakemake.settings.enums import PersistenceBackend, RerunTrigger
 from vltint import _fingerprints
 from vltint._errors import InputError
 from vltint._files import write_text
+from vltint._gpus import visible_gpus
 from vltint._layout import PARAMS, PLANNING, STATE
 from vltint._workflow import console, dvc_links
 from vltint._workflow.checks import check_paths, check_systems
 from vltint._workflow.code import PACKAGE
-from vltint._workflow.devices import visible_gpus
 from vltint._workflow.job import FORCED_RULES, job_folder
 from vltint._workflow.messages import reported, show
 from vltint._workflow.migration.adoption import AdoptingReceipts
@@ -99,6 +99,7 @@ class _Run(AdoptingReceipts):
         with reported():
             self.store_adoptions()
             dvc_links.repair()
+            _try_gpus(self.study, self.dag)
             _try_parts(self.study, self.dag)
             _try_networks(self.study, self.dag)
             delete_stale_reports(self.study, self.dag)
@@ -140,8 +141,15 @@ def _try_parts(study: Study, dag: Any) -> None:
         _try(study, "try_parts", f"variants={','.join(own)}")
 
 
-def _try(study: Study, step: str, argument: str) -> None:
-    job = [step, argument, "--log", f"logs/{study.name}/{step}.log"]
+def _try_gpus(study: Study, dag: Any) -> None:
+    """The same for the GPUs. A cluster's are on its nodes, where each job checks its own."""
+    jobs = (job for job in dag.needrun_jobs() if is_ours(job.rule))
+    if visible_gpus() and not on_cluster(dag.workflow) and any(job.resources.get("gpu") for job in jobs):
+        _try(study, "try_gpus")
+
+
+def _try(study: Study, step: str, *arguments: str) -> None:
+    job = [step, *arguments, "--log", f"logs/{study.name}/{step}.log"]
     if status := subprocess.call([*shlex.split(job_command()), *job]):
         raise SystemExit(status)
 

@@ -1,6 +1,6 @@
 """Settings of feature extraction and import."""
 
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, SerializerFunctionWrapHandler, field_validator, model_serializer, model_validator
 
@@ -10,6 +10,8 @@ from vltint.config.networks import PRESETS, ROLES, NetworkSettings, Role
 
 PIXELS = "pixels"  # the preset that has no networks
 CLIP_ROLES: tuple[Role, ...] = ("words", "text")  # what `weights.clip` stands for
+_Share = Annotated[float, Field(ge=0, le=1)]
+_LATER_SETTINGS = ("options", "agent_order", "box_padding")  # than version 0.1
 
 
 class ExtractorSettings(Settings):
@@ -19,6 +21,8 @@ class ExtractorSettings(Settings):
     snippets: int = Field(default=100, ge=1, le=10_000)
     person_score: float = Field(default=0.5, gt=0, le=1)
     max_agents: int = Field(default=35, ge=1, le=1000)
+    agent_order: Literal["surest", "largest"] = "surest"  # the first `max_agents` are kept
+    box_padding: tuple[_Share, _Share] = (0, 0)  # on each side, as shares of a box's width and of its height
     # Each in place of the preset's.
     backbone: NetworkSettings | None = None
     detector: NetworkSettings | None = None
@@ -55,9 +59,8 @@ class ExtractorSettings(Settings):
     @model_serializer(mode="wrap")
     def _without_the_presets_own(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
         """So a preset is stored as every release has stored it, however it was spelt."""
-        unsaid = {role for role in ROLES if role not in self.changed_networks} | (
-            set() if self.options else {"options"}
-        )
+        unsaid: set[str] = {role for role in ROLES if role not in self.changed_networks}
+        unsaid |= {key for key in _LATER_SETTINGS if getattr(self, key) == type(self).model_fields[key].default}
         return {key: value for key, value in dump(self).items() if key not in unsaid}
 
     @property

@@ -7,6 +7,7 @@ from vltint._errors import InputError, suggest
 from vltint._files import check_format
 from vltint.config.base import validated
 from vltint.config.definitions import Definitions
+from vltint.config.earlier_agents import earlier_agents
 from vltint.config.features import ExtractorSettings
 from vltint.config.merging import merged
 from vltint.config.study import BLIND, HUMAN, RETRIEVAL, Study
@@ -45,7 +46,9 @@ def resolve_study(params: dict[str, Any], path: Path) -> Study:
     if _has_own_blind(params):
         del built_in[BLIND]
     defaults = {"variant_settings": built_in, **built_in_tables()}
-    settings = merged(merged(defaults, _study_settings(studies[name])), params)
+    shipped = _study_settings(studies[name])
+    kept = earlier_agents(path.parent / "data" / name, params.get("extractors"), shipped.get("extractors", {}))
+    settings = merged(merged(defaults, merged(shipped, kept)), params)
 
     shared = {section: settings.pop(section, None) for section in SECTIONS}
     validated(Variant, shared, str(path))

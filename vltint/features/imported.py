@@ -3,7 +3,6 @@
 import csv
 import math
 from collections.abc import Collection, Mapping
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -19,11 +18,13 @@ from vltint.features.store import Features
 
 _MART_WIDTHS = {"_resnet.npy": 2048, "_bn.npy": 1024}
 _VLTINT_WIDTH = 2048
+USUAL_STEP = 0.5  # seconds a row, as MART's loader takes for a video that its durations lack
 
 
 class Importer:
     def __init__(self, settings: ImportedFeatures, max_agents: int) -> None:
         self.settings, self.max_agents = settings, max_agents
+        self._timing = _read_timing(Path(settings.durations).expanduser()) if settings.durations else {}
 
     def read(self, video: str, files: Mapping[str, Path], duration: float | None, parts: Collection[Part]) -> Features:
         if duration is None:
@@ -58,31 +59,33 @@ class Importer:
             labels["words"] = [words[int((index + 0.5) * len(words) / len(rows))] for index in range(len(rows))]
         return Features(duration, arrays, labels)
 
-    @cached_property
-    def _timing(self) -> dict[str, tuple[float, float]]:
-        path = Path(str(self.settings.durations)).expanduser()
-        timing = {}
-        for line, cells in enumerate(csv.reader(read_text(path).splitlines()), start=1):
-            if not cells:
-                continue
-            where = f"{path}, line {line}"
-            values = [fields.seconds(cell, where) for cell in cells[1:]]
-            if len(values) != 2 or min(values) <= 0:
-                raise InputError(f"{where}: expected an id, a duration and a number of frames, with commas between.")
-            timing[cells[0].strip()] = (values[0], values[1])
-        return timing
+    def lacks_timing(self, video: str) -> bool:
+        return bool(self.settings.durations) and not fields.match_ids([video], self._timing)
 
     def _step(self, video: str) -> float:
         """Seconds per row: densecap sampled every k-th frame, with k near half a second."""
         name = fields.match_ids([video], self._timing).get(video)
         if name is None:
-            raise InputError(f"{self.settings.durations} has no line for {video}. Add one: id, duration, frames.")
+            return USUAL_STEP
         duration, frames = self._timing[name]
         if self.settings.step_rule == "activitynet":
             stride = math.floor(0.5 * frames / max(math.floor(duration), 1))
         else:
             stride = math.ceil(0.5 * frames / duration)
         return duration * max(stride, 1) / frames
+
+
+def _read_timing(path: Path) -> dict[str, tuple[float, float]]:
+    timing = {}
+    for line, cells in enumerate(csv.reader(read_text(path).splitlines()), start=1):
+        if not cells:
+            continue
+        where = f"{path}, line {line}"
+        values = [fields.seconds(cell, where) for cell in cells[1:]]
+        if len(values) != 2 or min(values) <= 0:
+            raise InputError(f"{where}: expected an id, a duration and a number of frames, with commas between.")
+        timing[cells[0].strip()] = (values[0], values[1])
+    return timing
 
 
 def _lists_of(value: Any, kind: type) -> bool:

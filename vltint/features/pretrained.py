@@ -11,6 +11,7 @@ import torch.nn.functional as F
 from torch import Tensor
 from torchvision.ops import roi_align
 
+from vltint._cuda import default_device
 from vltint.config.base import Part
 from vltint.config.features import ExtractorSettings
 from vltint.config.networks import Role
@@ -30,7 +31,7 @@ class PretrainedExtractors(Extractors):
 
     def __init__(self, settings: ExtractorSettings) -> None:
         super().__init__(settings)
-        self.device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        self.device = default_device()
         self.threads, self.batch_size = torch.get_num_threads(), _SNIPPETS_AT_ONCE[self.device.type]
         self._networks: dict[Any, Network] = {}
         self._feeds: dict[Any, Feed] = {}
@@ -86,6 +87,7 @@ class PretrainedExtractors(Extractors):
         if "detector" in seen:
             names = self._names("detector", seen["detector"], self.settings.person_score)
             people = seen["detector"].boxes[[index for index, name in enumerate(names) if name == "person"]]
+            people = _padded(people, self.settings.box_padding)
             snippet.agents = pooled(seen["backbone"].feature_map, people).cpu().numpy()
             snippet.boxes = people.cpu().numpy()
         if "labeller" in seen:
@@ -117,6 +119,11 @@ class PretrainedExtractors(Extractors):
 def _source(settings: ExtractorSettings, role: Role) -> Source:
     key = settings.weights_key(role)
     return Source(settings.networks[role], role, Path(settings.weights[key]).expanduser() if key else None, key)
+
+
+def _padded(boxes: Tensor, shares: tuple[float, float]) -> Tensor:
+    margins = (boxes[:, 2:] - boxes[:, :2]) * boxes.new_tensor(shares)
+    return torch.cat([boxes[:, :2] - margins, boxes[:, 2:] + margins], dim=1).clamp(0, 1)
 
 
 def pooled(feature_map: Tensor, boxes: Tensor) -> Tensor:

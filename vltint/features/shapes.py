@@ -2,7 +2,7 @@
 
 import statistics
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from vltint._errors import InputError
@@ -19,14 +19,19 @@ class Shape(NamedTuple):
     duration: float | None
 
 
-def require_one_width(shapes: Sequence[Shape]) -> None:
-    usual = Counter(shape.width for shape in shapes).most_common(1)[0][0]
-    for odd in (shape for shape in shapes if shape.width != usual):
-        is_transposed = odd.rows == usual or (len({shape.rows for shape in shapes}) == 1 and odd.rows > odd.width)
-        raise InputError(
-            f"{odd.where} has {odd.rows} rows of width {odd.width}; expected width {usual} like the rest. "
-            + (TRANSPOSED if is_transposed else "Extract all with one network.")
+def odd_widths(shapes: Mapping[str, Shape]) -> dict[str, str]:
+    """What is wrong with each video whose width is not that of most. Raises InputError if no width is."""
+    ((usual, count),) = Counter(shape.width for shape in shapes.values()).most_common(1)
+    rows_are_alike, faults = len({shape.rows for shape in shapes.values()}) == 1, {}
+    for name, odd in ((name, shape) for name, shape in shapes.items() if shape.width != usual):
+        all_are_transposed = rows_are_alike and odd.rows > max(odd.width, usual)
+        advice = TRANSPOSED if odd.rows == usual or all_are_transposed else "Extract all with one network."
+        faults[name] = (
+            f"{odd.where} has {odd.rows} rows of width {odd.width}; expected width {usual} like the rest. {advice}"
         )
+        if all_are_transposed or 2 * count <= len(shapes):
+            raise InputError(faults[name])
+    return faults
 
 
 def doubt_of_axes(shapes: Sequence[Shape]) -> str | None:

@@ -31,19 +31,27 @@ def joined(
         _check(snippet, parts, settings.name)
     arrays = {name: np.stack([s.vectors[name] for s in snippets]) for name in snippets[0].vectors if name in parts}
     if "agents" in parts:
+        kept = [_kept_agents(np.asarray(snippet.boxes), settings) for snippet in snippets]
         for name in ("agents", "boxes"):
-            arrays[name] = np.concatenate([getattr(s, name)[: settings.max_agents] for s in snippets])
+            arrays[name] = np.concatenate(
+                [np.asarray(getattr(s, name))[k] for s, k in zip(snippets, kept, strict=True)]
+            )
     for name, array in arrays.items():
         if not (np.abs(array) <= np.finfo(np.float16).max).all():
             raise InputError(f"The extractors '{settings.name}' gave {name} that are NaN, or too large for float16.")
     arrays = {name: array.astype(np.float16) for name, array in arrays.items()}
     if "agents" in parts:
-        counts = [min(len(s.boxes), settings.max_agents) for s in snippets if s.boxes is not None]
-        arrays["agent_counts"] = np.array(counts, np.int32)
+        arrays["agent_counts"] = np.array(list(map(len, kept)), np.int32)
     labels = {
         name: [list(dict.fromkeys(s.labels[name])) for s in snippets] for name in snippets[0].labels if name in parts
     }
     return Features(duration, arrays, labels)
+
+
+def _kept_agents(boxes: np.ndarray, settings: ExtractorSettings) -> np.ndarray:
+    if settings.agent_order == "surest":
+        return np.arange(min(len(boxes), settings.max_agents))
+    return np.argsort(-(boxes[:, 2:] - boxes[:, :2]).prod(1), kind="stable")[: settings.max_agents]
 
 
 def _check(snippet: Snippet, parts: Collection[Part], name: str) -> None:

@@ -6,6 +6,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from vltint._cuda import attention_without_cudnn
 from vltint.config.model import ModelSettings
 from vltint.models.cpu import Dropout, Linear
 
@@ -64,6 +65,7 @@ class Attend(nn.Module):
         """(B, L, D) -> (B, H, L, D / H)"""
         return rows.unflatten(-1, (self.heads, -1)).transpose(1, 2)
 
+    @attention_without_cudnn()
     def forward(self, queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor | None = None) -> Tensor:
         """(B, Q, D), (B, K, D), (B, K, D) and a mask that broadcasts to (B, H, Q, K) -> (B, Q, D)"""
         attended = F.scaled_dot_product_attention(

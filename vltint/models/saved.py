@@ -40,10 +40,6 @@ class SavedModel:
         return self.lexicon.vocabulary
 
 
-def default_device() -> torch.device:
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
-
-
 def own_modules(settings: ModelSettings) -> list[str]:
     """The user's, which loading the model imports."""
     own = (name for name in settings.classes.values() if name not in DECODERS.values())

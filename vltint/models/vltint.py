@@ -6,6 +6,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
+from vltint._cuda import attention_without_cudnn
 from vltint.config.model import ModelSettings
 from vltint.data.batch import Batch
 from vltint.data.vocabulary import PAD, VID
@@ -90,6 +91,7 @@ class VLTinT(nn.Module):
         real = tokens != PAD
         return Rows(self.input(self.embed_words(tokens) + offsets), real, torch.ones_like(real))
 
+    @attention_without_cudnn()  # for the user's parts too
     def forward(self, batch: Batch) -> Outputs:
         """Teacher forcing."""
         assert batch.text_tokens is not None

@@ -21,7 +21,7 @@ from vltint.models.vltint import Sizes, VLTinT
 
 logger = logging.getLogger(__name__)
 
-_HARMLESS = ("snippets", "person_score", "max_agents", "width", "durations", "step_rule")
+_HARMLESS = ("snippets", "person_score", "max_agents", "agent_order", "box_padding", "width", "durations", "step_rule")
 
 
 def starting_point(

@@ -1,10 +1,11 @@
 # The settings, the folders, and what the rules of several stages share.
 import re
 
+from vltint._gpus import visible_gpus
 from vltint._layout import file_name
 from vltint._workflow import launch, locations, rule_names
 from vltint._workflow.code import code_param
-from vltint._workflow.devices import gpus_wanted, resources_of, visible_gpus
+from vltint._workflow.devices import gpus_wanted, resources_of
 from vltint._workflow.params import contents, indexed, named
 from vltint.config.study import SWAPPED
 
@@ -70,4 +71,5 @@ def resources_for(step):
         return (gpus_wanted(STUDY, step, dict(wildcards.items())) if has_gpus else 0) or None
 
     asked = resources_of(STUDY, step)
-    return {"mem_mb": asked.mem_mb, "runtime": asked.runtime, "gpu": gpus}
+    # Slurm would otherwise be free to spread a job's GPUs over machines.
+    return {"mem_mb": asked.mem_mb, "runtime": asked.runtime, "gpu": gpus, "nodes": 1}

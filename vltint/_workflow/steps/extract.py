@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Collection, Iterator
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from vltint import _fingerprints
@@ -36,7 +37,7 @@ def run(task: Task, dataset: str, shard: int) -> None:
         if isinstance(outcome, UnusableVideo):
             unusable[name] = outcome.reason
         else:
-            videos[name] = worker.summary(outcome)
+            videos[name] = worker.summary(name, outcome)
     logger.info("%s, shard %d: extracted %d of its %d videos", dataset, shard, worker.extracted, len(own))
     write_record(
         worker.paths.shard(shard),
@@ -108,10 +109,10 @@ class _Worker:
             require_folder(folder)
         files = {name: {role: folders[role] / each["files"][role] for role in folders} for name, each in listed.items()}
         if importer := self.importer:
-            return (importer.read(name, files[name], listed[name]["duration"], parts) for name in listed)
+            return (_imported(importer, name, files[name], listed[name]["duration"], parts) for name in listed)
         return self.extractors._extract_each([each["video"] for each in files.values()], parts)
 
-    def summary(self, features: Features) -> dict[str, Any]:
+    def summary(self, name: str, features: Features) -> dict[str, Any]:
         parts = self.task.study.parts
         summary = {
             "duration": features.duration,
@@ -120,6 +121,17 @@ class _Worker:
         }
         if self.importer:
             summary["rows"] = features.snippets
+        if self.importer and self.importer.lacks_timing(name):
+            summary["lacks_timing"] = True
         if self.importer and "words" in parts:
             summary["labels"] = sorted({word for words in features.labels["words"] for word in words})
         return summary
+
+
+def _imported(
+    importer: Importer, name: str, files: dict[str, Path], duration: float | None, parts: Collection[Part]
+) -> Features | UnusableVideo:
+    try:
+        return importer.read(name, files, duration, parts)
+    except InputError as error:
+        return UnusableVideo(next(iter(files.values())), str(error).rstrip("."))

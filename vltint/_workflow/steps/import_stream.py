@@ -13,7 +13,7 @@ from vltint._workflow.locations import stream_files
 from vltint.config.base import PARTS
 from vltint.config.streams import StreamSettings
 from vltint.data.folders import require_coverage
-from vltint.features.shapes import Shape, doubt_of_axes, require_one_width
+from vltint.features.shapes import Shape, doubt_of_axes, odd_widths
 from vltint.features.store import feature_path
 from vltint.features.streams.finding import places
 from vltint.features.streams.reading import as_track
@@ -38,23 +38,31 @@ def _import(task: Task, dataset: str, stream: str) -> None:
     data, paths = task.study.datasets[dataset], DataPaths(task.study.name, dataset)
     settings, by_split = data.streams[stream], read_record(paths.ids, "data")["durations"]
     kind, durations = settings.kind_as(stream), {name: d for split in by_split.values() for name, d in split.items()}
-    videos, shapes = {}, []
+    videos, shapes, faults = {}, {}, {}
     with places(settings, durations) as (found, expected):
         absence = "no key" if settings.holds_many else "no file"
-        for split, names in by_split.items():
-            absent = {name: absence for name in names if name not in found}
-            require_coverage(split, len(names), absent, data.min_coverage, expected)
+        absent = {name: absence for name in durations if name not in found}
+        _require_coverage(by_split, absent, data.min_coverage, expected)
         for name, place in bar(found.items(), f"import {dataset}/{stream}", "video"):
-            track = as_track(place.load(), place.where, stream, kind, settings.width, settings.rate)
+            try:
+                track = as_track(place.load(), place.where, stream, kind, settings.width, settings.rate)
+                if stream == "environment":
+                    track = _with_times(track, name, durations[name])
+            except InputError as error:
+                faults[name] = str(error).rstrip(".")
+                continue
             if track.width:
-                shapes.append(Shape(place.where, track.rows, track.width, durations[name]))
-            if stream == "environment":
-                track = _with_times(track, name, durations[name])
+                shapes[name] = Shape(place.where, track.rows, track.width, durations[name])
             videos[name] = _store(paths, stream, name, track)
     if shapes:
-        if len(shapes) < len(found):
-            raise InputError(f"{shapes[0].where} holds numbers, and other videos have words. Give one kind.")
-        _check_shapes(shapes, settings)
+        if len(shapes) < len(videos):
+            numeric = next(iter(shapes.values())).where
+            raise InputError(f"{numeric} holds numbers, and other videos have words. Give one kind.")
+        faults |= odd_widths(shapes)
+    _require_coverage(by_split, absent | faults, data.min_coverage, "files that can be read")
+    if shapes:
+        _check_axes([shape for name, shape in shapes.items() if name not in faults], settings)
+    videos = {name: video for name, video in videos.items() if name not in faults}
 
     lacking = {name: f"{absence} for {stream}" for name in durations if name not in found}
     if lacking and kind == "words" and stream not in PARTS:  # many videos have no speech
@@ -64,7 +72,13 @@ def _import(task: Task, dataset: str, stream: str) -> None:
         )
         videos |= {name: _store(paths, stream, name, Track(words=[])) for name in lacking}
         lacking = {}
-    write_record(paths.stream_listing(stream), "data", {"kind": kind, "videos": videos, "lacking": lacking})
+    write_record(paths.stream_listing(stream), "data", {"kind": kind, "videos": videos, "lacking": lacking | faults})
+
+
+def _require_coverage(by_split: dict[str, Any], lacking: dict[str, str], at_least: float, expected: str) -> None:
+    for split, names in by_split.items():
+        in_split = {name: lacking[name] for name in names if name in lacking}
+        require_coverage(split, len(names), in_split, at_least, expected)
 
 
 def _with_times(environment: Track, video: str, duration: float | None) -> Track:
@@ -84,8 +98,7 @@ def _store(paths: DataPaths, stream: str, video: str, track: Track) -> dict[str,
     return summary
 
 
-def _check_shapes(shapes: list[Shape], settings: StreamSettings) -> None:
-    require_one_width(shapes)
+def _check_axes(shapes: list[Shape], settings: StreamSettings) -> None:
     if settings.rate:
         rates = [shape.rows / shape.duration for shape in shapes if shape.duration]
         if rates and not 1 / _RATE_TOLERANCE < statistics.median(rates) / settings.rate < _RATE_TOLERANCE:

@@ -15,7 +15,8 @@ from vltint.config.study import Study
 from vltint.data.events import Video
 from vltint.data.folders import require_coverage
 from vltint.data.splits import References, read_split, write_split
-from vltint.features.shapes import Shape, doubt_of_axes, require_one_width
+from vltint.features.imported import USUAL_STEP
+from vltint.features.shapes import Shape, doubt_of_axes, odd_widths
 
 logger = logging.getLogger(__name__)
 
@@ -34,12 +35,13 @@ def run(task: Task, dataset: str) -> None:
     extracted = {name: video for name, video in extracted.items() if name not in reasons}
 
     coverage, usable_ids = {}, {}
+    expected = "files of features that can be read" if settings.is_imported else "videos that can be decoded"
     for split in settings.splits:
         videos, references = read_split(paths.annotations(split))
         if split == TRAIN:
             videos = [replace(video, events=tuple(e for e in video.events if e.sentence)) for video in videos]
         lacking = {v.id: reasons.get(v.id, "it has no events") for v in videos if v.id in reasons or not v.events}
-        require_coverage(split, len(videos), lacking, settings.min_coverage, "videos that can be decoded")
+        require_coverage(split, len(videos), lacking, settings.min_coverage, expected)
         usable = [video for video in videos if video.id not in lacking]
         paragraphs = {
             video.id: references.paragraphs[video.id] for video in usable if video.id in references.paragraphs
@@ -89,7 +91,8 @@ def _extracted(study: Study, dataset: str) -> tuple[dict[str, Any], dict[str, An
         extracted |= shard["videos"]
         reasons |= shard["unusable"]
     if settings.features:
-        _check_imported_shapes(study, dataset, extracted)
+        reasons |= _misshapen(study, dataset, extracted)
+        _report_untimed(study, dataset, extracted)
     return shard["extractor"], extracted, reasons
 
 
@@ -131,19 +134,30 @@ def _warn(paths: DataPaths, split: str, coverage: dict[str, Any]) -> None:
         )
 
 
-def _check_imported_shapes(study: Study, dataset: str, extracted: dict[str, Any]) -> None:
+def _misshapen(study: Study, dataset: str, extracted: dict[str, Any]) -> dict[str, str]:
     imported, listing = study.datasets[dataset].features, DataPaths(study.name, dataset).listing
     assert imported is not None
     files = {name: next(iter(each["files"].values())) for name, each in read_record(listing, "data")["videos"].items()}
-    shapes = [
-        Shape(f"{imported.environment}/{files[name]}", video["rows"], video["widths"]["environment"], video["duration"])
-        for name, video in extracted.items()
-        if "rows" in video
-    ]
-    if shapes and imported.kind == "generic":
-        require_one_width(shapes)
-        if not imported.width and (doubt := doubt_of_axes(shapes)):
-            logger.warning("%s If it is right as it is, set datasets.%s.features.width.", doubt, dataset)
+    shapes = {
+        name: Shape(f"{imported.environment}/{files[name]}", v["rows"], v["widths"]["environment"], v["duration"])
+        for name, v in extracted.items()
+        if "rows" in v
+    }
+    if not shapes or imported.kind != "generic":
+        return {}
+    odd = odd_widths(shapes)
+    if not imported.width and (doubt := doubt_of_axes([shape for name, shape in shapes.items() if name not in odd])):
+        logger.warning("%s If it is right as it is, set datasets.%s.features.width.", doubt, dataset)
+    return odd
+
+
+def _report_untimed(study: Study, dataset: str, extracted: dict[str, Any]) -> None:
+    imported = study.datasets[dataset].features
+    if imported and (untimed := [name for name, video in extracted.items() if video.get("lacks_timing")]):
+        problem = f"{imported.durations} has no line for {len(untimed)} of {len(extracted)} videos: {a_few(untimed)}."
+        if 2 * len(untimed) > len(extracted):
+            raise InputError(f"{problem} Is it another data set's? Correct datasets.{dataset}.features.durations.")
+        logger.warning("%s Their rows are taken to be %g s apart, as in MART's code.", problem, USUAL_STEP)
 
 
 def _common_widths(extracted: dict[str, Any]) -> dict[str, int]:

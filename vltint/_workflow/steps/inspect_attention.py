@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from vltint._cuda import default_device
 from vltint._files import read_record, write_record
 from vltint._layout import DataPaths, ResultPaths
 from vltint._workflow.job import Task
@@ -14,7 +15,7 @@ from vltint.data.batch import ABSENT, collate
 from vltint.features.loading import make_example
 from vltint.features.store import Features
 from vltint.features.streams.alignment import stored_features
-from vltint.models.saved import SavedModel, default_device, read_model
+from vltint.models.saved import SavedModel, read_model
 
 
 def run(task: Task, dataset: str) -> None:

@@ -2,6 +2,7 @@ import time
 
 import numpy as np
 
+from vltint._cuda import default_device
 from vltint._files import write_json, write_record
 from vltint._layout import DataPaths, ResultPaths
 from vltint._workflow.job import Task
@@ -12,7 +13,7 @@ from vltint.config.study import SWAPPED
 from vltint.data.events import predictions_record
 from vltint.data.splits import read_split
 from vltint.features.loading import VideoSet
-from vltint.models.saved import default_device, read_model
+from vltint.models.saved import read_model
 from vltint.search import caption_videos
 
 

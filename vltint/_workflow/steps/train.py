@@ -9,6 +9,7 @@ import torch
 import torch.distributed as dist
 
 from vltint import _fingerprints
+from vltint._cuda import default_device
 from vltint._files import read_record, write_record, write_text
 from vltint._layout import HISTORY, RUN, DataPaths, ResultPaths
 from vltint._workflow.job import Task, job_folder
@@ -23,7 +24,7 @@ from vltint.features.text_store import TextStore
 from vltint.losses import Objective
 from vltint.metrics.cider import cider_per_video
 from vltint.metrics.protocols import prepared
-from vltint.models.saved import SavedModel, default_device, save_model
+from vltint.models.saved import SavedModel, save_model
 from vltint.models.vltint import VLTinT
 from vltint.reporting.tracking import Mirror, dvc_experiment, git_commit, training_run
 from vltint.search import caption_videos

@@ -15,6 +15,7 @@ import torch.nn.functional as F
 from safetensors.torch import load_file
 from torch import Tensor, nn
 
+from vltint._cuda import attention_without_cudnn
 from vltint._errors import InputError
 from vltint._progress import bar
 from vltint.config.networks import NetworkSettings
@@ -113,11 +114,13 @@ class Network(ABC):
             return self.own_framing()
 
     @torch.inference_mode()
+    @attention_without_cudnn()
     def see(self, pictures: Sequence[np.ndarray]) -> Sequence[View | Detections]:
         """Bytes of one shape: (height, width, 3), or for a video model (frames, height, width, 3)."""
         return self.forward(self.framing.normalised(torch.from_numpy(np.stack(pictures)).to(self.device)))
 
     @torch.inference_mode()
+    @attention_without_cudnn()
     def embed_text(self, texts: Sequence[str]) -> np.ndarray:
         starts = bar(range(0, len(texts), _TEXT_BATCH), "embed text", "batch")
         vectors = [self.encode_text(list(texts[start : start + _TEXT_BATCH])).cpu() for start in starts]

@@ -1,0 +1,71 @@
+"""Whether this torch can use this machine's GPU, and which of its kernels we want."""
+
+import logging
+import re
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import torch
+
+from vltint._gpus import visible_gpus
+
+logger = logging.getLogger(__name__)
+
+_OLDER_BUILD = "install torch's CUDA 12.6 build (docs/install.md)"
+
+
+def default_device() -> torch.device:
+    """The GPU if it works. A study's job has stopped by now if it holds one that does not."""
+    if (torch.cuda.is_available() or visible_gpus()) and (fault := gpu_fault()):
+        logger.warning("The CPU is used, since %s.", fault)
+        return torch.device("cpu")
+    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+def gpu_fault() -> str | None:
+    """Why torch cannot use the visible GPUs, with the remedy."""
+    build = f"torch {torch.__version__}"
+    with warnings.catch_warnings(record=True) as said:  # the only place where torch gives its reason
+        warnings.simplefilter("always")
+        is_available = torch.cuda.is_available()
+    if is_available:
+        return _lack_of_kernels(build)
+    if torch.version.cuda is None:
+        return f"{build} is built without CUDA, so it cannot use the GPU. Install a CUDA build (docs/install.md)"
+    reason = f" ({' '.join(str(said[0].message).split())[:160]})" if said else ""
+    driver = 580 if int(torch.version.cuda.partition(".")[0]) >= 13 else 525
+    return (
+        f"{build} cannot start CUDA {torch.version.cuda} on the GPU{reason}. That needs NVIDIA driver {driver} or "
+        f"later; nvidia-smi shows yours. Update the driver{f', or {_OLDER_BUILD}' if driver == 580 else ''}"
+    )
+
+
+def _lack_of_kernels(build: str) -> str | None:
+    found = (re.match(r"(sm|compute)_(\d+)(\d)", name) for name in torch.cuda.get_arch_list())
+    built = [(match[1], (int(match[2]), int(match[3]))) for match in found if match]  # none on AMD's GPUs
+    for index in range(torch.cuda.device_count() if built else 0):
+        capability = torch.cuda.get_device_capability(index)
+        # Compiled kernels run within their generation, and `compute` ones on any later GPU.
+        if not any(each <= capability and (kind == "compute" or each[0] == capability[0]) for kind, each in built):
+            is_older = all(capability < each for _, each in built)
+            return (
+                f"{build} has no kernels for the {torch.cuda.get_device_name(index)}, of compute capability "
+                f"{capability[0]}.{capability[1]}. To use it, "
+                + (_OLDER_BUILD if is_older else "install a torch build for a later CUDA (docs/install.md)")
+            )
+    return None
+
+
+@contextmanager
+def attention_without_cudnn() -> Iterator[None]:
+    """Leaves the flash, memory-efficient and plain kernels.
+
+    From the H100 on, torch prefers cuDNN's, which builds a plan per shape. Real batches give hundreds of shapes.
+    """
+    was_enabled = torch.backends.cuda.cudnn_sdp_enabled()
+    torch.backends.cuda.enable_cudnn_sdp(False)
+    try:
+        yield
+    finally:
+        torch.backends.cuda.enable_cudnn_sdp(was_enabled)
