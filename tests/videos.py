@@ -6,6 +6,7 @@ import av
 import numpy as np
 
 CODECS = {".mp4": "libx264", ".mov": "libx264", ".mkv": "libx264", ".webm": "libvpx-vp9", ".avi": "mpeg4"}
+CODECS |= {".ts": "libx264", ".mts": "libx264", ".h264": "libx264", ".flv": "flv", ".wmv": "wmv2", ".mpg": "mpeg2video"}
 
 
 def brightness_at(time):

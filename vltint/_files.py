@@ -1,5 +1,6 @@
 """Writing the project's own files whole or not at all, and reading them back."""
 
+import errno
 import json
 import os
 import uuid
@@ -45,6 +46,12 @@ def atomic(path: Path) -> Iterator[Path]:
         with partial.open("rb") as file:
             os.fsync(file.fileno())
         partial.replace(path)
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise OSError(
+                error.errno, f"{error.strerror}, so {path} was not written. Make room and run again"
+            ) from error
+        raise
     finally:
         partial.unlink(missing_ok=True)
 

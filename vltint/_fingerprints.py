@@ -24,7 +24,7 @@ def sha256(path: Path) -> str:
 
 
 def of_bulk_file(path: Path) -> str:
-    """Size plus evenly spaced blocks, since reading 186 GB of video to plan a run is too slow."""
+    """Size plus evenly spaced blocks. Stored models name their extractors' weights by it."""
     size = path.stat().st_size
     if size <= _HASHED_WHOLE_UP_TO:
         return of_bytes(path.read_bytes())

@@ -18,6 +18,11 @@ def file_name(text: str) -> str:
     return name if len(name) <= 200 else f"{name[:100]}~{_fingerprints.of_value(text)}"
 
 
+def _copy_of(given: str) -> Path:
+    """By the path as params.yaml gives it, so that a copy stands in for no other file of its name."""
+    return Path("sources", _fingerprints.of_value(given)[:8], Path(given).name)
+
+
 @dataclass(frozen=True)
 class DataPaths:
     study: str
@@ -33,6 +38,13 @@ class DataPaths:
 
     def annotations(self, split: str) -> Path:
         return self.root / "annotations" / f"{split}.json"
+
+    def copy_of(self, given: str) -> Path:
+        return self.root / _copy_of(given)
+
+    @property
+    def earlier_hashes(self) -> Path:
+        return self.root / "earlier-hashes.json"
 
     @property
     def ids(self) -> Path:
@@ -108,6 +120,9 @@ class ResultPaths:
 
     def predictions(self, dataset: str, row: str, seed: int | None, split: str) -> Path:
         return self.evaluation(dataset, row, seed) / f"predictions.{split}.json"
+
+    def copy_of(self, dataset: str, system: str, given: str) -> Path:
+        return self.evaluation(dataset, system, None) / _copy_of(given)
 
     def decoding(self, dataset: str, row: str, seed: int) -> Path:
         return self.evaluation(dataset, row, seed) / "decoding.json"

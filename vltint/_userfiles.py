@@ -34,7 +34,7 @@ def read_text(path: Path, max_bytes: int = MAX_FILE_BYTES) -> str:
 
 def _decode(path: Path, content: bytes) -> str:
     if content.startswith((b"PK\x03\x04", b"\x1f\x8b")):
-        raise InputError(f"{path} is an archive or a workbook. Unpack it, or save the sheet as CSV.")
+        raise InputError(f"{path} is an archive or a workbook. Unpack it, or save the sheet as .xlsx or CSV.")
     allowed = _ENCODINGS + (_UNMARKED_UTF_16 if 0 in content[:2] else [])
     readings = from_bytes(content, cp_isolation=allowed, threshold=math.inf, preemptive_behaviour=False)
     # Bytes that are valid UTF-8 are that, however odd the text looks.

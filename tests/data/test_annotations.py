@@ -118,7 +118,10 @@ def test_the_official_youcook2_file_splits_like_its_conversions(shared):
 words = st.text(st.characters(categories=["L", "N", "P", "S"], max_codepoint=0x24F), min_size=1, max_size=8)
 times = st.integers(0, 500_000).map(lambda hundredths: hundredths / 100)
 events = st.lists(
-    st.tuples(times, times, st.lists(words, min_size=1, max_size=5).map(" ".join)), min_size=1, max_size=5
+    st.tuples(times, times, st.lists(words, min_size=1, max_size=5).map(" ".join)),
+    min_size=1,
+    max_size=5,
+    unique_by=lambda event: event[:2],  # in a table, a repeated span is another annotator's
 )
 reuses_folder = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 
@@ -137,8 +140,11 @@ def test_a_table_reads_like_its_json(write, videos, delimiter, encoding, spell):
     as_json = {
         name: {"timestamps": [e[:2] for e in each], "sentences": [e[2] for e in each]} for name, each in videos.items()
     }
-    read = read_annotations(write("a.json", as_json))
-    assert read_annotations(write("a.csv", table.getvalue().encode(encoding))) == read
+    read, from_table = (
+        read_annotations(write(*file)) for file in (("a.json", as_json), ("a.csv", table.getvalue().encode(encoding)))
+    )
+    assert from_table.videos == read.videos
+    assert from_table.paragraphs == {n: " ".join(e.sentence for e in v.events) for n, v in read.videos.items()}
     for name, video in read.videos.items():
         assert [event.start for event in video.events] == sorted(min(event[:2]) for event in videos[name])
 

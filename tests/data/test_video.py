@@ -21,6 +21,7 @@ CLOCKS = {
     "no-frame-count.mkv": {"options": {"live": "1"}},
     "fragmented.mp4": {"options": {"movflags": "frag_keyframe+empty_moov"}},
     "old.AVI": {},
+    **{f"other.{suffix}": {} for suffix in ("MTS", "ts", "flv", "wmv", "mpg", "h264")},
     "reordered.avi": {"codec": "libx264"},
     "odd.mkv": {"size": (33, 51), "pixels": "yuv444p"},
     "grey.mkv": {"codec": "ffv1", "pixels": "gray"},

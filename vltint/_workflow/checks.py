@@ -31,9 +31,12 @@ def check_paths(study: Study) -> None:
                 holds_many = source.suffixes and source.path.suffix.lower() in KEYED_SUFFIXES
                 hint = " One file of many videos' features goes under 'streams'." if holds_many else ""
                 raise InputError(f"There is no {kind} at {source.path.absolute()}. Correct {source.setting}.{hint}")
-            absent[source.path] = True
-    for path in absent:
-        logger.warning("%s is not on this machine. Results that were made from it are taken as they are.", path)
+            absent[source.path] = source.stand_in
+    for path, copy in absent.items():
+        if copy:
+            logger.warning("%s is not on this machine. Its copy from the last run, %s, stands in.", path, copy)
+        else:
+            logger.warning("%s is not on this machine. Results that were made from it are taken as they are.", path)
     text_identity(study.extractors)
     _require_module("extractors.name", "extract", extractors_class_name(study.extractors))
     for name, dataset in study.datasets.items():

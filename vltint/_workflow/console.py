@@ -18,8 +18,8 @@ from vltint._workflow.messages import show
 from vltint.config.study import Study
 from vltint.reporting.summary import main_scores
 
-# Unlike one that was killed, a job of ours that ends with 1 or 2 has printed its cause.
-_EXPLAINED_FAILURE = re.compile(r" -m vltint job .* exit status [12]\.")
+# Unlike one that was killed, a job of ours that ends with 1 or 2 has printed its cause. 130 is Ctrl-C.
+_EXPLAINED_FAILURE = re.compile(r" -m vltint job .* exit status ([12]|130)\.")
 
 
 def condense(workflow: Any) -> None:

@@ -3,6 +3,7 @@
 import atexit
 import json
 import time
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -16,19 +17,29 @@ _PATH = PLANNING / "digests.json"
 _SETTLED_NANOSECONDS = 2 * 10**9
 
 
+def _stored(path: Path) -> dict[str, list]:
+    try:
+        return json.loads(path.read_bytes())
+    except (FileNotFoundError, ValueError):  # only a cache
+        return {}
+
+
 @cache
 def _known() -> dict[str, list]:
-    try:
-        known = json.loads(_PATH.read_bytes())
-    except (FileNotFoundError, ValueError):  # only a cache
-        known = {}
-    before, path = dict(known), _PATH.absolute()
-    atexit.register(lambda: write_json(path, known) if known != before else None)
+    known, path = _stored(_PATH), _PATH.absolute()
+    before = dict(known)
+
+    @atexit.register
+    def store() -> None:
+        with suppress(OSError):  # a full disk has been reported by the work itself
+            if new := {name: entry for name, entry in known.items() if before.get(name) != entry}:
+                write_json(path, _stored(path) | new)  # with what other jobs have added
+
     return known
 
 
 def of_file(path: Path, bulk: bool = False) -> str | None:
-    """SHA-256, or with `bulk` a hash of samples. None if there is no file that can be read."""
+    """SHA-256, or with `bulk` version 0.1's hash of samples. None if there is no file that can be read."""
     try:
         status = path.stat()
         name, stamp = f"{bulk}:{path}", [status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino]
@@ -42,5 +53,5 @@ def of_file(path: Path, bulk: bool = False) -> str | None:
     return digest
 
 
-def of_folder(folder: Path, suffixes: tuple[str, ...], bulk: bool = True) -> str:
+def of_folder(folder: Path, suffixes: tuple[str, ...], bulk: bool = False) -> str:
     return _fingerprints.of_value([(file, of_file(folder / file, bulk)) for file in list_files(folder, suffixes)])

@@ -17,6 +17,7 @@ from vltint.config.definitions import place_in_study
 from vltint.config.load import SHIPPED, load_study, study_files
 from vltint.config.study import Study
 from vltint.config.yaml_file import read_yaml
+from vltint.data.folders import list_files
 from vltint.features.identity import local_files
 from vltint.features.presets import extractors_class_name
 
@@ -83,7 +84,9 @@ def _link(study: Study) -> list[Path]:
             if path.is_file():
                 _point(_OWN / stage / f"{number}.{path.name}"[-200:], path)
 
-    folders = list(dict.fromkeys(source.path for source in sources if source.suffixes and source.is_present))
+    folders = list(
+        dict.fromkeys(source.path for source in sources if source.suffixes and source.is_present and not source.copy)
+    )
     # DVC reads a folder whole, which the paper's videos are too large for.
     watched = next((folder for folder in folders if study.name != "paper" and _suits_dvc(folder)), None)
     if watched:
@@ -113,7 +116,8 @@ def _code_of(*steps: tuple[str, ...]) -> set[Path]:
 def _small_files(study: Study, sources: list[locations.Source]) -> list[Path]:
     durations = [d.features.durations for d in study.datasets.values() if d.features and d.features.durations]
     named = local_files(study.extractors) + [Path(name).expanduser() for name in durations]
-    return [source.path for source in sources if not (source.suffixes or source.is_archive)] + named
+    subtitles = [s.path / name for s in sources if s.suffixes and s.copy for name in list_files(s.path, s.suffixes)]
+    return [source.path for source in sources if not (source.suffixes or source.is_archive)] + named + subtitles
 
 
 def _suits_dvc(folder: Path) -> bool:

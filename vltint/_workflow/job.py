@@ -3,6 +3,7 @@
 import importlib
 import logging
 import os
+import sys
 import traceback
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
@@ -16,6 +17,7 @@ from vltint._errors import InputError, JobError
 from vltint._layout import STATE
 from vltint._workflow.accepted import AcceptedCode
 from vltint._workflow.devices import claim_gpus, gpus_wanted, require_working_gpus
+from vltint._workflow.messages import show
 from vltint.config.study import Study
 
 FORCED_RULES = "VLTINT_FORCED_RULES"
@@ -55,6 +57,15 @@ def run_job(settings_file: Path, step: str, wildcards: Mapping[str, str], log: P
         importlib.import_module(f"vltint._workflow.steps.{step}").run(task, **arguments)
 
 
+class _LogFile(logging.FileHandler):
+    def handleError(self, record: logging.LogRecord) -> None:
+        """In one line, and once: on a full disk, logging would print a traceback for every message."""
+        if not isinstance(error := sys.exception(), OSError):
+            return super().handleError(record)
+        self.setLevel(logging.CRITICAL + 1)
+        return show(f"warning: {self.baseFilename} cannot be written: {error.strerror}.")
+
+
 @contextmanager
 def logged_to(log: Path) -> Iterator[None]:
     """The log gets every message, and the terminal only warnings and errors."""
@@ -62,7 +73,7 @@ def logged_to(log: Path) -> Iterator[None]:
     for terminal in package.handlers:
         terminal.setLevel(logging.WARNING)
     log.parent.mkdir(parents=True, exist_ok=True)
-    file = logging.FileHandler(log, encoding="utf-8", errors="backslashreplace")
+    file = _LogFile(log, encoding="utf-8", errors="backslashreplace")
     file.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
     package.addHandler(file)
     try:

@@ -30,11 +30,12 @@ from vltint._workflow.migration.adoption import AdoptingReceipts
 from vltint._workflow.provenance import is_ours
 from vltint._workflow.records import record_of
 from vltint._workflow.rule_names import step_of
-from vltint._workflow.stale_reports import delete_stale_reports
+from vltint._workflow.stale_reports import delete_stale_reports, delete_stray_scores
 from vltint.config.decoders import DECODERS
 from vltint.config.features import PIXELS
 from vltint.config.load import SHIPPED, load_study
 from vltint.config.study import Study
+from vltint.reporting import local_store
 
 logger = logging.getLogger(__name__)
 
@@ -83,6 +84,7 @@ class _Run(AdoptingReceipts):
                 workflow.register_resource("gpu", gpus)
             if workflow.executor_plugin and not workflow.dryrun:
                 self._hold_workspace()
+                local_store.follow_workspace()
                 self.lock = self._running
 
     def _hold_workspace(self) -> None:
@@ -99,10 +101,11 @@ class _Run(AdoptingReceipts):
         with reported():
             self.store_adoptions()
             dvc_links.repair()
+            delete_stale_reports(self.study, self.dag)
+            delete_stray_scores(self.study)
             _try_gpus(self.study, self.dag)
             _try_parts(self.study, self.dag)
             _try_networks(self.study, self.dag)
-            delete_stale_reports(self.study, self.dag)
             check_systems(self.study)
         yield
         console.remind_of_dvc(self.dag.workflow)
@@ -118,7 +121,7 @@ class _Run(AdoptingReceipts):
 
 
 def _try_networks(study: Study, dag: Any) -> None:
-    """A wrong network must stop a run before the videos are downloaded, or a result is deleted.
+    """A wrong network must stop a run before the videos are downloaded, or a model is deleted.
 
     Loading takes seconds and needs the weights, so it is done only for jobs that have not run with these settings.
     It has a process of its own, which keeps torch out of Snakemake's.

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from vltint._layout import DataPaths, ResultPaths
 from vltint.config.data import Dataset, Download
+from vltint.config.streams import TIMED_SUFFIXES
 from vltint.config.study import Study
 from vltint.data.fields import VIDEO_SUFFIXES
 
@@ -23,17 +24,29 @@ class Source:
     witness: Path  # an output whose record says what it held
     suffixes: tuple[str, ...] = ()  # of the files that count, if it is a folder
     is_archive: bool = False
-    is_sampled: bool = True  # whether a folder's large files are hashed by samples
+    copy: Path | None = None  # kept with the results, by the job that reads it
 
     @property
     def is_present(self) -> bool:
         return self.path.is_dir() if self.suffixes else self.path.is_file()
 
+    @property
+    def stand_in(self) -> Path | None:
+        return self.copy if self.copy and not self.path.exists() and self.copy.exists() else None
+
+    @property
+    def readable(self) -> Path:
+        return self.stand_in or self.path
+
 
 def annotation_file(paths: DataPaths, dataset: Dataset, name: str) -> Path:
     if dataset.synthetic or name in annotation_downloads(dataset):
         return paths.raw / name
-    return Path(dataset.annotations or ".").expanduser() / Path(name).expanduser()
+    return Path(_as_given(dataset, name)).expanduser()
+
+
+def _as_given(dataset: Dataset, name: str) -> str:
+    return name if name.startswith("~") else str(Path(dataset.annotations or ".", name))
 
 
 def annotation_downloads(dataset: Dataset) -> dict[str, Download]:
@@ -75,12 +88,18 @@ def own_annotations(study: Study, name: str) -> list[Source]:
     dataset, paths = study.datasets[name], DataPaths(study.name, name)
     fetched = annotation_downloads(dataset)
     return [
-        Source(annotation_file(paths, dataset, file), f"datasets.{name}.{setting}", paths.ids)
+        _annotations(_as_given(dataset, file), f"datasets.{name}.{setting}", paths.ids, paths)
         for split, files in dataset.splits.items()
         for setting in ["annotations" if dataset.annotations else f"splits.{split}"]
         for file in files
         if not dataset.synthetic and file not in fetched
     ]
+
+
+def _annotations(given: str, setting: str, witness: Path, paths: DataPaths) -> Source:
+    path, copy = Path(given).expanduser(), paths.copy_of(given)
+    is_folder = (path if path.exists() else copy).is_dir()
+    return Source(path, setting, witness, TIMED_SUFFIXES if is_folder else (), copy=copy)
 
 
 def own_archives(study: Study, name: str) -> list[Source]:
@@ -103,7 +122,7 @@ def stream_files(study: Study, name: str, stream: str) -> list[Source]:
     witness = DataPaths(study.name, name).stream_listing(stream)
     if settings.holds_many:
         return [Source(Path(file).expanduser(), setting, witness) for file in settings.files]
-    return [Source(settings.folder, setting, witness, settings.endings, is_sampled=False)]
+    return [Source(settings.folder, setting, witness, settings.endings)]
 
 
 def stream_folders(study: Study, name: str, parts: Iterable[str] | None = None) -> dict[str, Path]:
@@ -120,16 +139,19 @@ def stream_words(study: Study, name: str, variant: str) -> dict[str, Path]:
 
 
 def scene_word_captions(study: Study, name: str) -> list[Source]:
-    file, witness = study.datasets[name].scene_word_captions, DataPaths(study.name, name).text
-    return [Source(Path(file).expanduser(), f"datasets.{name}.scene_word_captions", witness)] if file else []
+    file, paths = study.datasets[name].scene_word_captions, DataPaths(study.name, name)
+    return [_annotations(file, f"datasets.{name}.scene_word_captions", paths.text, paths)] if file else []
 
 
 def system_files(study: Study) -> dict[tuple[str, str, str], Source]:
     """By data set, row and split."""
-    scores = ResultPaths(study.name).scores
+    paths = ResultPaths(study.name)
     return {
         (name, row, split): Source(
-            Path(file).expanduser(), f"systems.{row}.{name}.{split}", scores(name, row, None, split)
+            Path(file).expanduser(),
+            f"systems.{row}.{name}.{split}",
+            paths.scores(name, row, None, split),
+            copy=paths.copy_of(name, row, file),
         )
         for row, by_dataset in study.systems.items()
         for name, files in by_dataset.items()

@@ -1,6 +1,7 @@
 """Progress and errors on standard error."""
 
 import logging
+import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -32,6 +33,8 @@ def reported() -> Iterator[None]:
         logger.propagate = False
     try:
         yield
+    except KeyboardInterrupt:
+        raise SystemExit(128 + signal.SIGINT) from None
     except (InputError, JobError, OSError) as error:
         logger.error("%s", error)
         raise SystemExit(1 if isinstance(error, JobError) else 2) from error

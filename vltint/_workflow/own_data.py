@@ -4,6 +4,7 @@ import logging
 import math
 import statistics
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -16,10 +17,12 @@ from vltint.data.annotations import read_annotations, require_events
 from vltint.data.events import Video
 from vltint.data.fields import VIDEO_SUFFIXES
 from vltint.data.folders import expected_path, list_files, match_files, require_coverage, require_folder
+from vltint.data.units import require_seconds
+from vltint.data.video import UnusableVideo, VideoFile
 
 logger = logging.getLogger(__name__)
 
-_VIDEOS_PER_SHARD = 300
+_VIDEOS_PER_SHARD, _VIDEOS_PROBED = 300, 12
 _FEWEST_STEPS, _MOST_EPOCHS = 300, 60  # few videos make short epochs, so they get more of them
 # Up to this many training events, this size of model. Beyond the last, the paper's.
 _SIZES: dict[int, dict[str, Any]] = {
@@ -59,6 +62,7 @@ def settings_for(
         lacking = {name: "no file" for name in annotations.videos if name not in matched}
         require_coverage(split, len(annotations.videos), lacking, at_least, expected_path(videos, VIDEO_SUFFIXES))
         found[split] = [annotations.videos[name] for name in matched]
+        require_seconds(found[split], _some_lengths(videos, matched), str(path))
         logger.info("%s: %d of %d videos found", split, len(matched), len(annotations.videos))
 
     surveyed = {name: survey(name, settings, found, at_least) for name, settings in streams.items()}
@@ -85,6 +89,15 @@ def settings_for(
     }
     read = [*(STREAMS if videos else ()), *(name for name in streams if name != "detector_words")]
     return merged(settings, {"model": {"streams": read}} if streams else {})
+
+
+def _some_lengths(folder: Path, files: Mapping[str, list[str]]) -> dict[str, float]:
+    """Enough to find a wrong unit before extraction, after which every video is checked."""
+    lengths = {}
+    for name in list(files)[:: math.ceil(len(files) / _VIDEOS_PROBED)]:
+        with suppress(UnusableVideo):  # the run reports it
+            lengths[name] = VideoFile(folder / files[name][0]).duration
+    return lengths
 
 
 def _written(stream: StreamSettings, folder: Path) -> Any:

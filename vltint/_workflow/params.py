@@ -4,6 +4,7 @@ Each is a `name=value` string. Snakemake compares params as a set, in which bare
 """
 
 import json
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -31,15 +32,29 @@ def named(**values: Any) -> list[str]:
 
 
 def contents(source: Source) -> str | None:
-    """A file or folder that DVC does not carry. Where it is absent, what its reader last saw stands in."""
+    """A file or folder that DVC does not carry. Where it is absent, its copy or its reader's record stands in."""
     name = f"{source.path}{'/*' + source.suffixes[0] if len(source.suffixes) == 1 else ''}="
-    if source.is_present:
+    if source.is_present or source.stand_in:
         if source.suffixes:
-            return name + digests.of_folder(source.path, source.suffixes, source.is_sampled)
-        return name + str(digests.of_file(source.path, bulk=source.is_archive))[:20]
+            return name + digests.of_folder(source.readable, source.suffixes)
+        return name + str(digests.of_file(source.readable))[:20]
     if record := record_of(source.witness):
         return next((param for param in record["params"] if param.startswith(name)), None)
     return (digest := recorded_digest(source)) and name + digest
+
+
+def event_times(split: Path) -> str:
+    """All that captioning reads of a split. As an input, the file would tie the predictions to the references."""
+    return f"events.{split.stem}={_of_events(split, digests.of_file(split))}"
+
+
+@cache
+def _of_events(split: Path, content: str | None) -> str | None:
+    try:
+        videos = read_record(split, "data")["videos"]
+    except InputError:  # index_features is about to write it, and Snakemake then asks again
+        return None
+    return _fingerprints.of_value({name: [v["duration"], [e[:2] for e in v["events"]]] for name, v in videos.items()})
 
 
 def indexed(index: Path, *entries: tuple[str, ...]) -> list[str]:

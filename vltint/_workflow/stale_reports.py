@@ -1,4 +1,4 @@
-"""If a run fails or is partial, no table may stay behind to show old numbers."""
+"""If a run fails or is partial, no table or score may stay behind to show old numbers."""
 
 from pathlib import Path
 from typing import Any
@@ -7,9 +7,10 @@ from vltint._files import read_record
 from vltint._layout import ResultPaths
 from vltint._workflow.migration.receipts import report_receipts
 from vltint._workflow.provenance import is_ours
-from vltint._workflow.records import FOLDER
+from vltint._workflow.records import FOLDER, record_path
 from vltint.config.study import Study
 from vltint.reporting.catalogue import table_names
+from vltint.reporting.results import scored_files
 
 
 def delete_stale_reports(study: Study, dag: Any) -> None:
@@ -31,3 +32,19 @@ def delete_stale_reports(study: Study, dag: Any) -> None:
                 if Path(file).resolve().is_relative_to(paths.root.resolve()):
                     Path(file).unlink(missing_ok=True)
                 record.unlink(missing_ok=True)
+
+
+def delete_stray_scores(study: Study) -> None:
+    """Those of a split, row or seed that has left the study, which nothing would bring up to date."""
+    paths = ResultPaths(study.name)
+    current = {paths.scores(*scored) for scored, _ in scored_files(study)}
+    for scores in set(paths.evaluations.glob("*/*/*/scores.*.json")) - current:
+        folder, split = scores.parent, scores.stem.partition(".")[2]
+        predictions, dataset = folder / f"predictions.{split}.json", study.datasets.get(folder.parts[-3])
+        # A system that version 0.1 scored has no copy to be scored from again.
+        if not predictions.exists() and not (folder / "sources").exists():
+            continue
+        is_dropped = dataset is not None and split not in dataset.evaluated
+        for file in (scores, folder / f"statistics.{split}.safetensors", *([predictions] if is_dropped else [])):
+            file.unlink(missing_ok=True)
+            record_path(file).unlink(missing_ok=True)

@@ -6,6 +6,7 @@ import re
 import sys
 from argparse import Namespace
 from collections import Counter
+from pathlib import Path
 
 import vltint
 from vltint._errors import InputError
@@ -18,6 +19,7 @@ def caption(options: Namespace) -> None:
     from vltint.data.subtitles import srt, webvtt
     from vltint.data.video import UnusableVideo
 
+    options.videos = [video for given in options.videos for video in _videos_in(given)]
     _check(options)
     events = None if options.events is None else _parse_events(options.events)
     captioner = vltint.Captioner(options.model, weights=dict(entry.split("=", 1) for entry in options.weights))
@@ -48,6 +50,17 @@ def caption(options: Namespace) -> None:
             sys.stdout.write({"vtt": webvtt, "srt": srt}[options.format](sentences))
     if len(paragraphs) < len(options.videos):
         raise SystemExit(2)
+
+
+def _videos_in(given: Path) -> list[Path]:
+    from vltint.data.fields import VIDEO_SUFFIXES
+    from vltint.data.folders import list_files
+
+    if not given.is_dir():
+        return [given]
+    if not (files := list_files(given, VIDEO_SUFFIXES)):
+        raise InputError(f"{given} holds no file ending in {', '.join(VIDEO_SUFFIXES)}. Name other files one by one.")
+    return [given / file for file in files]
 
 
 def _check(options: Namespace) -> None:

@@ -53,7 +53,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     init.add_argument("--rate", action="append", default=[], metavar="[STREAM=]N", help="its rows a second")
     for split in ("train", "val", "test"):
-        init.add_argument(f"--{split}", type=Path, metavar="FILE", help="annotations, as JSON or CSV")
+        init.add_argument(f"--{split}", type=Path, metavar="FILE", help="annotations: JSON, a table, or subtitles")
     init.add_argument("--study", metavar="NAME", help="without data: sample (the default), blind or paper")
     init.add_argument("--extractors", metavar="NAME", help="siglip (the default with data), light, paper or pixels")
     init.add_argument("--snippets", type=int, metavar="N", help="snippets per video")
@@ -98,7 +98,7 @@ def _parser() -> argparse.ArgumentParser:
         subparser.add_argument("--json", action="store_true")
 
     captions = add("caption", caption, "Caption videos that have no annotations.")
-    captions.add_argument("videos", type=Path, nargs="+", metavar="VIDEO")
+    captions.add_argument("videos", type=Path, nargs="+", metavar="VIDEO", help="a file, or a folder of them")
     captions.add_argument("--model", type=Path, required=True, metavar="DIR")
     captions.add_argument("--events", metavar="0-5,5-9", help="time spans; without them the split is automatic")
     captions.add_argument("--format", choices=["text", "json", "vtt", "srt"], default="text")

@@ -48,6 +48,7 @@ class Dataset(Settings):
     scene_word_captions: str | None = None  # an annotation file, in place of the training split
     max_events: int = Field(default=6, ge=1)
     min_coverage: float = Field(default=0.5, ge=0, le=1)
+    check_times: bool = True
     missing_videos: Literal["empty", "skip"] = "empty"
     shards: int = Field(default=1, ge=1, le=1000)
 
@@ -90,6 +91,10 @@ class Dataset(Settings):
     def validation_setting(self) -> dict[str, str]:
         """What a training's records say of the protocol. Those of version 0.1 say nothing."""
         return {} if self.protocol == "mart" else {"protocol": self.protocol}
+
+    @property
+    def unchecked_setting(self) -> dict[str, bool]:
+        return {} if self.check_times else {"check_times": False}
 
     @property
     def is_streams_alone(self) -> bool:

@@ -1,18 +1,18 @@
-"""Annotation files: ActivityNet's format, YouCook2's official one, paragraph references, records and tables."""
+"""Annotation files: ActivityNet's and YouCook2's formats, paragraph references, records, tables and subtitles."""
 
 import logging
 import os
 from collections import Counter
-from collections.abc import Collection, Iterable
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from vltint._errors import InputError
-from vltint._userfiles import read_text
-from vltint.data import fields, records, spreadsheet
+from vltint.data import annotators, cues, fields, records, spreadsheet
 from vltint.data.events import Event, Video
 from vltint.data.splits import References
+from vltint.data.workbook import text_of
 
 logger = logging.getLogger(__name__)
 
@@ -24,9 +24,9 @@ class Annotations:
     """A file's contents, by video id."""
 
     videos: dict[str, Video]  # with no events if the file holds paragraphs only
-    paragraphs: dict[str, str]  # each video's sentences in file order
+    paragraphs: dict[str, str]  # each video's sentences: by time from rows, and else in file order
     alternatives: dict[str, list[str]] = field(default_factory=dict)  # further references, where a video has several
-    _listed: dict[str, list[Event]] = field(default_factory=dict, compare=False, repr=False)
+    _listed: list[dict[str, list[Event]]] = field(default_factory=list, compare=False, repr=False)
 
 
 @dataclass(frozen=True)
@@ -35,6 +35,8 @@ class _Entry:
     duration: float | None = None
     subset: str | None = None
     paragraphs: tuple[str, ...] = ()
+    is_rows: bool = False  # whose order says nothing, unlike that of the data sets' own JSON
+    annotators: Sequence[str] = ()
 
 
 def read_annotations(
@@ -44,7 +46,7 @@ def read_annotations(
 
     Of a file with several subsets, reads the one named `split`, or else those `holding` any of these ids.
     """
-    return _annotations(Path(path), _choose_subset(Path(path), _read_entries(Path(path)), split, holding))
+    return _annotations(Path(path), _choose_subset(Path(path), _read_entries(Path(path), split), split, holding))
 
 
 def read_references(path: Path, holding: Collection[str], content: Any = None) -> Annotations:
@@ -59,25 +61,65 @@ def _annotations(path: Path, entries: dict[str, _Entry], tells_of_repairs: bool 
     repairs: Counter[str] = Counter()
     videos, paragraphs, alternatives = {}, {}, dict[str, list[str]]()
     for name, entry in entries.items():
-        where = f"{path}, video {name}"
-        fields.check_event_count(entry.events, where)
-        videos[name] = Video(name, entry.duration, _repaired(entry, repairs))
-        texts = entry.paragraphs or [" ".join(event.sentence for event in entry.events)]
+        fields.check_event_count(entry.events, f"{path}, video {name}")
+    described = _descriptions(path, entries)
+    for name, entry in entries.items():
+        where, versions = f"{path}, video {name}", described[name]
+        videos[name] = Video(name, entry.duration, _repaired(replace(entry, events=versions[0]), repairs))
+        ordered = [sorted(events, key=_start) if entry.is_rows else events for events in versions]
+        texts = entry.paragraphs or [" ".join(event.sentence for event in events) for events in ordered]
         paragraphs[name], *others = (fields.sentence(text, where, fields.MAX_PARAGRAPH_CHARACTERS) for text in texts)
         alternatives |= {name: others} if others else {}
-    if alternatives:
+    if untimed := sum(len(entry.paragraphs) > 1 for entry in entries.values()):
         logger.warning(
             "%s: %d videos have several texts without times. Each text counts as a whole reference; "
             "if they are the sentences of one paragraph, join them.",
-            *(path, len(alternatives)),
+            *(path, untimed),
         )
     if tells_of_repairs and (repairs := +repairs):
         logger.warning("%s: %s.", path, "; ".join(f"{what}: {count}" for what, count in repairs.items()))
-    return Annotations(videos, paragraphs, alternatives, {name: entry.events for name, entry in entries.items()})
+    listed = [
+        {name: versions[number] for name, versions in described.items() if number < len(versions)}
+        for number in range(max(map(len, described.values())))
+    ]
+    return Annotations(videos, paragraphs, alternatives, listed)
 
 
-def events_as_listed(annotations: Annotations) -> dict[str, list[Event]]:
-    """In the file's order and unrepaired, as the field's dense scorers read them."""
+def _start(event: Event) -> float:
+    return max(min(event.start, event.end), 0.0)
+
+
+def _descriptions(path: Path, entries: dict[str, _Entry]) -> dict[str, list[list[Event]]]:
+    """Each video's events, by annotator. One annotator, too, now and then gives two sentences the same span."""
+    is_usual = 2 * sum(annotators.repeats_every_span(entry.events) for entry in entries.values()) >= len(entries)
+    described = {
+        name: annotators.versions(entry.events, entry.annotators, is_usual and entry.is_rows)
+        for name, entry in entries.items()
+    }
+    remedy = "In a table, a column 'annotator' says who wrote which."
+    if several := [name for name, versions in described.items() if len(versions) > 1]:
+        logger.warning(
+            "%s: %d videos are described more than once, such as %s. Each description is a reference, and the first "
+            "gives the events and the training sentences. %s",
+            *(path, len(several), several[0], remedy),
+        )
+    joined = [
+        name
+        for name, entry in entries.items()
+        if (entry.is_rows or is_usual) and len(described[name]) == 1 and len(set(entry.annotators)) != 1
+        if len(annotators.by_span(entry.events)) < len(entry.events)
+    ]
+    if joined:
+        logger.warning(
+            "%s: %d videos have several sentences with the same start and end, such as %s. They are joined into one "
+            "reference, which is wrong if they are different annotators'. %s",
+            *(path, len(joined), joined[0], remedy),
+        )
+    return described
+
+
+def events_as_listed(annotations: Annotations) -> list[dict[str, list[Event]]]:
+    """For each annotator, in the file's order and unrepaired, as the field's dense scorers read them."""
     return annotations._listed
 
 
@@ -102,18 +144,24 @@ def _repaired(entry: _Entry, repairs: Counter[str]) -> tuple[Event, ...]:
         repairs["empty sentences (not trained on)"] += not event.sentence
         events.append(Event(max(start, 0.0), max(end, 0.0), event.sentence))
     ordered = sorted(events, key=lambda event: event.start)
-    repairs["videos with events out of order (sorted by start)"] += ordered != events
+    order = "sorted by start" + ("" if entry.is_rows else "; references keep the file's order, as published scores do")
+    repairs[f"videos with events out of order ({order})"] += ordered != events
     return tuple(ordered)
 
 
-def _read_entries(path: Path) -> dict[str, _Entry]:
-    text = read_text(path)
+def _read_entries(path: Path, split: str | None = None) -> dict[str, _Entry]:
+    if cues.is_subtitles(path):
+        return {name: _Entry(events, is_rows=True) for name, events in cues.events_by_video(path).items()}
+    text = text_of(path, split)
     if not records.is_table(path, text):
         return _json_entries(path, records.parse_records(path, text))
     if spreadsheet.holds_records(path, text):
         return _json_entries(path, spreadsheet.read_records(path, text))
-    by_video, durations = spreadsheet.read_events(path, text)
-    return {name: _Entry(events, durations.get(name)) for name, events in by_video.items()}
+    table = spreadsheet.read_events(path, text)
+    return {
+        name: _Entry(events, table.durations.get(name), is_rows=True, annotators=table.annotators.get(name, ()))
+        for name, events in table.events.items()
+    }
 
 
 def _json_entries(path: Path, content: Any) -> dict[str, _Entry]:
@@ -163,7 +211,7 @@ def _listed_entry(said: list[records.Said], where: str) -> _Entry:
         raise InputError(
             f"{where}: only some texts have times. Give them to all, as events, or to none, as references."
         )
-    return _Entry(events, paragraphs=() if events else tuple(each.text for each in said))
+    return _Entry(events, paragraphs=() if events else tuple(each.text for each in said), is_rows=True)
 
 
 def _list(value: dict[str, Any], key: str, where: str) -> list[Any]:

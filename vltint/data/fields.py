@@ -3,6 +3,7 @@
 import math
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Callable, Iterable, Sized
 from typing import Any, TypeVar
 
@@ -14,10 +15,15 @@ MAX_EVENTS = 1000
 MAX_SENTENCE_CHARACTERS = 5000
 MAX_PARAGRAPH_CHARACTERS = 50_000
 MAX_SECONDS = 10_000_000
-VIDEO_SUFFIXES = (".mp4", ".mkv", ".webm", ".avi", ".mov", ".m4v")
+USUAL_VIDEO_SUFFIXES = (".mp4", ".mkv", ".webm", ".avi", ".mov", ".m4v")
+VIDEO_SUFFIXES = (
+    *USUAL_VIDEO_SUFFIXES,
+    *(".mts", ".m2ts", ".ts", ".flv", ".wmv", ".asf", ".mpg", ".mpeg", ".vob", ".3gp", ".ogv", ".mxf"),
+)
 
 _CLOCK = re.compile(r"(?:(\d+):)?(\d+):([0-5]?\d(?:\.\d+)?)")
 _NUMBER = re.compile(r"([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)(?:s|secs?|seconds?)?")
+_DATE = re.compile(r"(?i)\d[-/.]\d+[-/.]\d|\d ?[ap]m\b|\d[-. ]+[a-z]{3}\b|^[a-z]{3}[-. ]+\d")
 _GROUPED = re.compile(r"\d{1,3}(?:([,.'])\d{3})+(?!\1)[.,]\d+")  # 1,234.5 or 1.234,5
 
 
@@ -34,7 +40,11 @@ def seconds(value: Any, where: str) -> float:
     elif isinstance(value, int | float) and not isinstance(value, bool):
         number = value
     if number is None or not abs(number) <= MAX_SECONDS or not math.isfinite(number):
-        raise InputError(f"{where}: {shown(value)} is not a time. Write seconds (65.5) or minutes:seconds (1:05.5).")
+        hint = " A spreadsheet may have made it a date or an hour: format the column as text and type it again."
+        raise InputError(
+            f"{where}: {shown(value)} is not a time. Write seconds (65.5) or minutes:seconds (1:05.5)."
+            + (hint if _DATE.search(str(value)) else "")
+        )
     return float(number)
 
 
@@ -96,6 +106,7 @@ def without_extension(name: str) -> str:
 def match_ids(wanted: Iterable[str], available: Iterable[str]) -> dict[str, str]:
     """Pairs ids one to one: exactly where possible, then with `v_` added or removed, then without one side's extension.
 
+    Last, numbers match without the leading zeros that a spreadsheet drops.
     Each id is judged by itself, because some YouTube ids begin with `v_`.
     """
     free, unmatched, pairs = set(available), list(wanted), dict[str, str]()
@@ -107,4 +118,12 @@ def match_ids(wanted: Iterable[str], available: Iterable[str]) -> dict[str, str]
                 if name not in pairs and (found := by_spelling.pop(spell(bare_wanted(name)), None)):
                     pairs[name] = found
                     free.remove(found)
-    return pairs
+    wanted_numbers, free_numbers = _by_number(name for name in unmatched if name not in pairs), _by_number(free)
+    return pairs | {name: free_numbers[number] for number, name in wanted_numbers.items() if number in free_numbers}
+
+
+def _by_number(names: Iterable[str]) -> dict[str, str]:
+    """Those that are the only spelling of their number."""
+    numbers = {name: name.lstrip("0") for name in names if name.isdecimal()}
+    counts = Counter(numbers.values())
+    return {number: name for name, number in numbers.items() if counts[number] == 1}

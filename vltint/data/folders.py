@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
 from vltint._errors import InputError, a_few
-from vltint.data.fields import match_ids
+from vltint.data.fields import USUAL_VIDEO_SUFFIXES, match_ids
 
 
 def list_files(folder: Path, suffixes: tuple[str, ...]) -> list[str]:
@@ -25,14 +25,24 @@ def list_files(folder: Path, suffixes: tuple[str, ...]) -> list[str]:
 
 
 def match_files(ids: Iterable[str], files: Collection[str], suffixes: tuple[str, ...]) -> dict[str, list[str]]:
-    """The files that could be each id's. An id may give the extension or the subfolder, and may lack or add `v_`."""
+    """The files that could be each id's. An id may give the extension or its path, and may lack or add `v_`."""
     by_name = defaultdict(list)
     for file in files:
         path = unicodedata.normalize("NFC", file)
         bare = path[: -next(len(suffix) for suffix in suffixes if path.lower().endswith(suffix))]
         for name in {path, bare, path.rpartition("/")[2], bare.rpartition("/")[2]}:
             by_name[name].append(file)
-    return {name: by_name[spelling] for name, spelling in match_ids(ids, by_name).items()}
+    ids, whole = list(ids), {unicodedata.normalize("NFC", file): file for file in files}
+    found = {name: by_name[spelling] for name, spelling in match_ids(ids, by_name).items()}
+    for name in (name for name in ids if name not in found):  # a path from above the folder
+        parts = re.split(r"[/\\]", name)
+        if tails := [tail for start in range(len(parts)) if (tail := "/".join(parts[start:])) in whole]:
+            found[name] = [whole[tails[0]]]
+    # A camera's file often lies beside its conversion.
+    return {
+        name: [file for file in each if file.lower().endswith(USUAL_VIDEO_SUFFIXES)] or each
+        for name, each in found.items()
+    }
 
 
 def require_folder(folder: Path) -> None:

@@ -8,9 +8,9 @@ from typing import Any, Self
 
 from vltint._errors import InputError
 from vltint._files import check_format
-from vltint._userfiles import read_text
 from vltint.data import fields, records, spreadsheet
 from vltint.data.records import Said
+from vltint.data.workbook import text_of
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ def read_predictions(path: str | os.PathLike[str]) -> dict[str, list[str]]:
 
 
 def load_predictions(path: Path) -> Predictions:
-    text = read_text(path)
+    text = text_of(path)
     if records.is_table(path, text):
         return predictions_from(spreadsheet.read_records(path, text), path)
     return predictions_from(records.parse_records(path, text), path)

@@ -16,15 +16,18 @@ Span = tuple[float, float]
 # Without case or punctuation. Of several ids the first counts, since COCO's `id` numbers the caption.
 IDS = (
     *("videoid", "imageid", "vid", "vname", "videoname", "youtubeid", "video"),
-    *("videofile", "videopath", "filename", "file", "clip", "id"),
+    *("videofile", "videopath", "filename", "file", "clip", "id", "filepath", "path", "clipid", "clipname", "videos"),
 )
 SENTENCES = {"sentence", "caption", "text", "description", "paragraph", "prediction", "pred", "predcaption"} | {
     *("predictedcaption", "generatedcap", "generatedcaption", "generatedtext", "hypothesis", "answer", "output"),
     "response",
 }
 SPANS = {"timestamp", "timestamps", "segment", "segments", "span", "time", "times", "interval"}
-STARTS, ENDS = {"start", "starttime", "startsec", "begin", "from"}, {"end", "endtime", "endsec", "stop", "to"}
+WRITTEN_SENTENCES = {"sentences", "captions", "descriptions", "narration", "annotation"}  # only as a table's heading
+STARTS = {"start", "starttime", "startsec", "begin", "from", "begintime", "starttimestamp", "timestampstart"}
+ENDS = {"end", "endtime", "endsec", "stop", "to", "stoptime", "endtimestamp", "stoptimestamp", "timestampend", "finish"}
 _LISTS = {"sentences", "captions", "events", "annotations", "predictions"}
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 _LINES = (".jsonl", ".ndjson")
 _WRAPPERS = ("results", "annotations", "predictions")
 _TIMES_IN_TEXT = re.compile(r"(?:^|(?<=[.\n]))\s*(\d+(?:\.\d+)?) ?- ?(\d+(?:\.\d+)?) seconds[,:] ")
@@ -37,7 +40,9 @@ class Said(NamedTuple):
 
 def is_table(path: Path, text: str) -> bool:
     suffix = path.suffix.lower()
-    return suffix in (".csv", ".tsv") or (suffix not in (".json", *_LINES) and text.lstrip()[:1] not in "{[")
+    return suffix in (".csv", ".tsv", *WORKBOOK_SUFFIXES) or (
+        suffix not in (".json", *_LINES) and text.lstrip()[:1] not in "{["
+    )
 
 
 def parse_records(path: Path, text: str) -> Any:

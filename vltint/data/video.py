@@ -1,5 +1,6 @@
 """Reading a video's pictures by time, in one decoding pass and constant memory."""
 
+import logging
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,11 +11,17 @@ from av.container import InputContainer
 from av.stream import Disposition
 from av.video.stream import VideoStream
 
-from vltint._errors import InputError
+from vltint._errors import InputError, a_few
+from vltint.data.clock import read_clock
+from vltint.data.colours import USUAL_COLOUR_SPACES, convertible
+
+logger = logging.getLogger(__name__)
 
 MAX_FRAME_PIXELS = 8192 * 8192
 # A file is truncated if its packets stop this far short of the duration that its header states.
 _TRUNCATED_SHARE, _TRUNCATED_SECONDS = 0.05, 1.0
+_MOST_DAMAGED = 0.1  # of the packets
+_NOTICEABLE_SECONDS = 0.5
 
 
 class UnusableVideo(InputError):
@@ -24,12 +31,22 @@ class UnusableVideo(InputError):
 
 
 class VideoFile:
-    """Time runs from 0 at the first picture, whatever the container's first timestamp."""
+    """Time is a player's: it runs from 0 at the file's start, and goes on where the file's own clock jumps."""
 
     def __init__(self, path: Path, threads: int = 1) -> None:
         self.path, self.threads = path, threads
         with self._open() as (container, stream):
-            self._times, self.duration = self._scan(container, stream)
+            self._clock = read_clock(container, stream)
+            if not any(self._clock.is_shown):
+                raise UnusableVideo(path, "it holds no pictures")
+            self._require_whole(container, stream)
+        self.duration = self._clock.duration
+        if breaks := [f"{time:.1f} s" for time in self._clock.breaks]:
+            logger.warning("%s: its clock jumps at %s. The pictures are taken to follow on.", path, a_few(breaks))
+        if held := self._clock.held:
+            logger.warning(
+                "%s has no new picture from %.1f to %.1f s. If its clock jumps, encode it anew.", path, *held
+            )
 
     @contextmanager
     def _open(self) -> Iterator[tuple[InputContainer, VideoStream]]:
@@ -56,55 +73,75 @@ class VideoFile:
         if width * height > MAX_FRAME_PIXELS:
             raise UnusableVideo(self.path, f"frames of {width}x{height} are over the limit of 8192x8192 pixels")
 
-    def _scan(self, container: InputContainer, stream: VideoStream) -> tuple[np.ndarray, float]:
-        """Each picture's time, and the duration. Reads packets without decoding them, since headers can lie."""
-        times: list[float] = []
-        last_length, file_end = 0.0, 0.0
-        for packet in container.demux():
-            stamp = packet.dts if packet.pts is None else packet.pts
-            if stamp is None or packet.time_base is None or not packet.size:
-                continue
-            time, length = float(stamp * packet.time_base), float((packet.duration or 0) * packet.time_base)
-            file_end = max(file_end, time + length)
-            if packet.stream.index == stream.index and not packet.is_discard:
-                if not times or time >= times[-1]:
-                    last_length = length
-                times.append(time)
-        if not times:
-            raise UnusableVideo(self.path, "it holds no pictures")
-        stated = (container.duration or 0) / av.time_base
+    def _require_whole(self, container: InputContainer, stream: VideoStream) -> None:
+        stated, found = (container.duration or 0) / av.time_base, self._clock.file_end
         if container.format.name == "avi" and stream.time_base:  # whose duration is scaled to the bytes present
             stated = float(stream.frames * stream.time_base)
-        if stated - file_end > max(_TRUNCATED_SHARE * stated, _TRUNCATED_SECONDS):
-            raise UnusableVideo(self.path, f"it is truncated, to {file_end:.1f} of {stated:.1f} s")
-        ordered = np.sort(times) - min(times)
-        if last_length <= 0:
-            last_length = float(np.median(np.diff(ordered))) if len(ordered) > 1 else 0.0
-        return ordered, float(ordered[-1]) + (last_length or 0.04)
+        if not self._clock.breaks and stated - found > max(_TRUNCATED_SHARE * stated, _TRUNCATED_SECONDS):
+            raise UnusableVideo(self.path, f"it is truncated, to {found:.1f} of {stated:.1f} s")
 
     def frames_at(self, times: Iterable[float]) -> Iterator[av.VideoFrame]:
-        """The picture on screen at each of these rising times."""
+        """The picture on screen at each of these rising times. Before the first picture, that one."""
         with self._open() as (container, stream):
             stream.thread_type, stream.thread_count = "AUTO", self.threads
-            decoded = self._timed(container, stream)
+            timed = self._by_rank if container.format.name == "avi" else self._by_stamp
+            decoded = timed(self._decoded(container, stream))
             shown, upcoming = next(decoded, None), next(decoded, None)
             if shown is None:
                 raise UnusableVideo(self.path, "none of its pictures can be decoded")
+            if shown[0] - self._clock.shown[0] > _NOTICEABLE_SECONDS:
+                logger.warning("%s: its pictures before %.1f s cannot be decoded.", self.path, shown[0])
             for time in times:
                 while upcoming is not None and upcoming[0] <= time + 1e-6:
                     shown, upcoming = upcoming, next(decoded, None)
+                shown = shown[0], self._convertible(shown[1])
                 yield shown[1]
 
-    def _timed(self, container: InputContainer, stream: VideoStream) -> Iterator[tuple[float, av.VideoFrame]]:
-        # AVI stores no presentation times, but the decoder gives its pictures in order.
-        by_rank, first = container.format.name == "avi", None
-        for rank, frame in enumerate(container.decode(stream)):
-            self._check_size(frame.width, frame.height)
-            if by_rank or frame.time is None:
-                yield float(self._times[min(rank, len(self._times) - 1)]), frame
-            else:
-                first = frame.time if first is None else first
-                yield frame.time - first, frame
+    def _convertible(self, frame: av.VideoFrame) -> av.VideoFrame:
+        try:
+            return frame if frame.colorspace in USUAL_COLOUR_SPACES else convertible(frame)
+        except (OSError, av.FFmpegError) as error:
+            reason = f"FFmpeg cannot convert its colour space (matrix {frame.colorspace}). Encode it anew in BT.709"
+            raise UnusableVideo(self.path, reason) from error
+
+    def _decoded(self, container: InputContainer, stream: VideoStream) -> Iterator[av.VideoFrame]:
+        """In the order of showing. A frame's `pts` is the number of the packet that it came from."""
+        count, damaged, has_begun = 0, 0, False
+        for packet in container.demux(stream):
+            if packet.size:
+                packet.pts = packet.dts = count
+                count += 1
+            try:
+                frames = stream.decode(packet)
+            except av.FFmpegError as error:
+                damaged += has_begun  # a cut between keyframes starts with packets that cannot be decoded
+                if damaged > max(_MOST_DAMAGED * len(self._clock.times), 1):
+                    raise UnusableVideo(self.path, f"over a tenth of it is damaged ({error.strerror})") from error
+                if damaged == 1:
+                    near = self._clock.times[count - 1]
+                    logger.warning(
+                        "%s is damaged near %.1f s. Pictures that are lost are passed over.", self.path, near
+                    )
+                continue
+            for frame in frames:
+                self._check_size(frame.width, frame.height)
+                has_begun = True
+                yield frame
+
+    def _by_stamp(self, frames: Iterator[av.VideoFrame]) -> Iterator[tuple[float, av.VideoFrame]]:
+        clock, due = self._clock, None
+        for frame in frames:
+            number = frame.pts or 0
+            time = clock.times[number] if due is None or (frame.pts is not None and clock.is_stamped[number]) else due
+            due = time + clock.lengths[number]
+            yield time, frame
+
+    def _by_rank(self, frames: Iterator[av.VideoFrame]) -> Iterator[tuple[float, av.VideoFrame]]:
+        """AVI stores no times of showing, so pictures take the packets' in turn. A keyframe makes up for lost ones."""
+        times, rank = self._clock.shown, -1
+        for frame in frames:
+            rank = max(rank + 1, (frame.pts or 0) if frame.key_frame else 0)
+            yield float(times[min(rank, len(times) - 1)]), frame
 
     def snippets(self, count: int, frames_each: int) -> Iterator[list[av.VideoFrame]]:
         total = count * frames_each

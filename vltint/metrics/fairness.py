@@ -27,13 +27,19 @@ _LONGEST_SENTENCE = 30  # words; the data sets' sentences have 9 to 14 on averag
 
 
 def spellings(names: Iterable[str], given: Iterable[str]) -> dict[str, str]:
-    """How a system spells each of these ids. It may have written each video's whole path."""
+    """How a system spells each of these ids. Either side may have written each video's whole path."""
     names, given = list(names), list(given)
     pairs = match_ids(names, given)
-    files = {name: re.split(r"[/\\]", name)[-1] for name in set(given) - set(pairs.values())}
+    paths = _by_file_name(set(given) - set(pairs.values()))
+    pairs |= {name: paths[file] for name, file in match_ids((n for n in names if n not in pairs), paths).items()}
+    paths = _by_file_name(name for name in names if name not in pairs)
+    return pairs | {paths[file]: name for file, name in match_ids(paths, set(given) - set(pairs.values())).items()}
+
+
+def _by_file_name(paths: Iterable[str]) -> dict[str, str]:
+    files = {path: re.split(r"[/\\]", path)[-1] for path in paths}
     counts = Counter(files.values())
-    paths = {file: name for name, file in files.items() if counts[file] == 1}
-    return pairs | {name: paths[file] for name, file in match_ids((n for n in names if n not in pairs), paths).items()}
+    return {file: path for path, file in files.items() if counts[file] == 1}
 
 
 def align(predictions: Predictions, references: References) -> Predictions:

@@ -91,7 +91,8 @@ def evaluate(
     require_readable(truth, protocol, ", ".join(str(path) for path, _ in read), "add --protocol {}")
     annotated = [
         {name: listed[spelling] for name, spelling in match_ids(truth.paragraphs, listed).items()}
-        for listed in (events_as_listed(file) for _, file in read)
+        for _, file in read
+        for listed in events_as_listed(file)
     ]
     if task == "paragraph":
         return [evaluate_paragraphs(system, truth, annotated, [protocol], tokenises)[protocol] for system in systems]

@@ -30,7 +30,8 @@ def scored_files(study: Study) -> Iterator[tuple[Scored, Path]]:
                 yield Scored(name, row, None, split), paths.predictions(name, row, None, split)
             for row, files in study.systems.items():
                 if split in files.get(name, {}):
-                    yield Scored(name, row, None, split), Path(files[name][split]).expanduser()
+                    path, copy = Path(files[name][split]).expanduser(), paths.copy_of(name, row, files[name][split])
+                    yield Scored(name, row, None, split), copy if copy.exists() and not path.exists() else path
 
 
 def write_scores(study: Study, scored: Scored, record: dict[str, Any], runs: dict[str, Resampled]) -> None:

@@ -14,12 +14,12 @@ from vltint._errors import InputError
 from vltint._files import check_format
 from vltint.metrics.scores import METRICS
 from vltint.metrics.significance import Resampled
+from vltint.reporting.local_store import LOCAL_STORE
 from vltint.reporting.measured import Facts, Remarks
 from vltint.reporting.results import statistics_in
 from vltint.reporting.tracking import (
     DESCRIPTION,
     IN_TABLES,
-    LOCAL_STORE,
     connect,
     every_page,
     metric_name,

@@ -6,8 +6,8 @@ import shutil
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
@@ -18,10 +18,11 @@ from vltint import _fingerprints
 from vltint._layout import STATE
 from vltint.config.decoding import DecodingSettings
 from vltint.config.study import SWAPPED
+from vltint.reporting import local_store
+from vltint.reporting.local_store import LOCAL_ARTIFACTS, LOCAL_STORE
 
 logger = logging.getLogger(__name__)
 
-LOCAL_STORE, LOCAL_ARTIFACTS = Path("mlflow.db"), Path("mlruns")
 _ENVIRONMENT = {
     "MLFLOW_DISABLE_TELEMETRY": "true",
     "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "1",  # its default waits minutes for a server that is down
@@ -49,18 +50,20 @@ def _prepare_environment() -> None:
 
 def open_ui(port: int) -> None:
     """Replaces this process by MLflow's, serving the local store to this machine only."""
-    _prepare_environment()
+    connect()
     os.environ.setdefault("MLFLOW_SERVER_ENABLE_JOB_EXECUTION", "false")
     options = ["--backend-store-uri", _store(), "--host", "127.0.0.1", "--port", str(port), "--workers", "1"]
     os.execv(sys.executable, [sys.executable, "-m", "mlflow", "ui", *options])
 
 
-def connect(guard: Callable[[], AbstractContextManager[None]] = nullcontext) -> Any:
+def connect() -> Any:
     _prepare_environment()
     from mlflow import MlflowClient  # takes seconds, and must see the environment above
 
     logging.getLogger("mlflow.store").setLevel(logging.WARNING)
-    with guard():
+    with _creating():
+        if not server():
+            local_store.prepare(MlflowClient)
         return MlflowClient(_store())
 
 
@@ -82,7 +85,7 @@ class Mirror:
 
     @cached_property
     def _client(self) -> Any:
-        return connect(_creating)
+        return connect()
 
     @cached_property
     def _experiment(self) -> str:
@@ -105,7 +108,7 @@ class Mirror:
         except Exception as error:  # noqa: BLE001 - no fault of the mirror may cost a training
             self.failed = True
             logger.warning(
-                "MLflow could not be updated (%s). Nothing is lost: the next run rebuilds it from the result files.",
+                "MLflow could not be updated (%s). Nothing is lost: the next run tries again, from the result files.",
                 " ".join(str(error).split())[:300],
             )
 
@@ -114,12 +117,24 @@ class Mirror:
 
         return every_page(partial(self._client.search_runs, [self._experiment], condition, ViewType.ALL))
 
-    def run(self, slot: str, key: str, name: str, params: Mapping[str, Any], tags: Mapping[str, Any]) -> "Run":
-        """The current run of a variant and seed. Those of other settings or data stay, tagged as superseded."""
-        current = None
-        for run in list(self._runs(f"tags.`vltint.slot` = '{slot}'")):
+    def run(
+        self,
+        slot: str,
+        key: str,
+        name: str,
+        params: Mapping[str, Any],
+        tags: Mapping[str, Any],
+        scores: Collection[str] | None = None,
+    ) -> "Run":
+        """The current run of a variant and seed. Those of other settings or data stay, tagged as superseded.
+
+        So does one with a score that is not among `scores`, since MLflow cannot take a metric back.
+        """
+        current, runs = None, self._runs(f"tags.`vltint.slot` = '{slot}'")
+        for run in sorted(runs, key=lambda run: run.data.tags.get(SUPERSEDED) == "true"):
             active = run.info.lifecycle_stage == "active"
-            if current is None and run.data.tags.get("vltint.key") == key:
+            has_others = scores is not None and any("/" in name and name not in scores for name in run.data.metrics)
+            if current is None and run.data.tags.get("vltint.key") == key and not has_others:
                 current = run
                 if not active:
                     self._client.restore_run(run.info.run_id)
@@ -138,6 +153,12 @@ class Mirror:
             run.log_params(params)
         return run
 
+    def retire(self) -> None:
+        """For a data set that has left the study."""
+        found = self._client.get_experiment_by_name(self.experiment_name)
+        if found is not None and found.lifecycle_stage == "active":
+            self.mark_tabulated(set())
+
     def mark_tabulated(self, slots: set[str]) -> None:
         """Runs of variants that left the study stay, and say so."""
         for run in list(self._runs("tags.`vltint.slot` != ''")):
@@ -149,7 +170,15 @@ class Mirror:
 class Run:
     def __init__(self, client: Any, run: Any) -> None:
         self._client, self._id = client, run.info.run_id
-        self.published: str | None = run.data.tags.get("vltint.published")
+        self._tags: dict[str, str] = run.data.tags
+
+    @property
+    def id(self) -> str:
+        return self._id
+
+    def is_published(self, version: str, files: Mapping[Path, str | None]) -> bool:
+        held = {each.path for folder in set(files.values()) for each in self._client.list_artifacts(self._id, folder)}
+        return self._tags.get("vltint.published") == version and held.issuperset(artifact_paths(files))
 
     @cached_property
     def _logged_epochs(self) -> set[int]:
@@ -174,6 +203,8 @@ class Run:
             self._client.log_artifact(self._id, str(file), folder)
         for name, value in _flat(tags):
             self._client.set_tag(self._id, name, value)
+        for name in {"sweep", "best_of_sweep"} & self._tags.keys() - tags.keys():
+            self._client.delete_tag(self._id, name)
         self._client.set_terminated(self._id)
         self._client.set_tag(self._id, "vltint.published", version)
 
@@ -185,7 +216,17 @@ class Run:
             self._client.log_batch(self._id, metrics[start : start + _METRICS_PER_REQUEST])
 
 
-def training_run(mirror: Mirror, record: Mapping[str, Any], row: str, decoding: DecodingSettings) -> Run:
+def artifact_paths(files: Mapping[Path, str | None]) -> list[str]:
+    return [f"{folder}/{file.name}" if folder else file.name for file, folder in files.items()]
+
+
+def training_run(
+    mirror: Mirror,
+    record: Mapping[str, Any],
+    row: str,
+    decoding: DecodingSettings,
+    scores: Collection[str] | None = None,
+) -> Run:
     """The run of a row and seed, from the record that is also saved as its model's run.json."""
     name, changed = f"{row}/seed{record['seed']}", decoding.model_dump(exclude_defaults=True)
     params = {"variant": row, "seed": record["seed"], **record["settings"]}
@@ -197,7 +238,7 @@ def training_run(mirror: Mirror, record: Mapping[str, Any], row: str, decoding: 
     }
     # Other decoding gives other scores, which must not overwrite the earlier ones.
     key = _fingerprints.of_value([record["key"], changed]) if changed else record["key"]
-    return mirror.run(name, key, name, params, tags)
+    return mirror.run(name, key, name, params, tags, scores)
 
 
 def metric_name(row: str, split: str, protocol: str, metric: str) -> str:

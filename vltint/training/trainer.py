@@ -126,7 +126,12 @@ class Trainer:
             "progress": vars(progress),
         }
         with atomic(checkpoint) as partial, partial.open("wb") as file:
-            torch.save(state, file)
+            try:
+                torch.save(state, file)
+            except RuntimeError as error:  # torch hides a failed write behind its own failure to finish the file
+                if isinstance(error.__context__, OSError):
+                    raise error.__context__ from None
+                raise
 
     def _resume(self, optimiser: Optimiser, checkpoint: Path) -> Progress:
         try:

@@ -16,6 +16,11 @@ def splits_read(wildcards):
     return dataset_of(wildcards).evaluated + (["train"] if wildcards.row == SWAPPED else [])
 
 
+def events_read(wildcards):
+    folder = Path(DATA.format(dataset=wildcards.dataset), "usable")
+    return [event_times(folder / f"{split}.json") for split in splits_read(wildcards)]
+
+
 def splits_of_control(wildcards):
     return [wildcards.split] + (["train"] if wildcards.control == RETRIEVAL else [])
 

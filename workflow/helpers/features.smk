@@ -42,4 +42,4 @@ def embedded_frames(wildcards):
 def index_settings(wildcards):
     dataset = dataset_of(wildcards)
     blind = {} if STUDY.parts else {"extractors.snippets": STUDY.extractors.snippets}
-    return named(min_coverage=dataset.min_coverage, validation=dataset.validation, **blind)
+    return named(min_coverage=dataset.min_coverage, validation=dataset.validation, **blind, **dataset.unchecked_setting)

@@ -3,10 +3,10 @@ from vltint import _fingerprints
 from vltint._files import read_record
 from vltint._layout import ResultPaths
 from vltint._workflow.code import PACKAGE
-from vltint.reporting import catalogue
+from vltint.reporting import catalogue, local_store
 from vltint.reporting.notes import features_note
 from vltint.reporting.results import scored_files
-from vltint.reporting.tracking import LOCAL_STORE, server
+from vltint.reporting.tracking import server
 
 PATHS = ResultPaths(STUDY.name)
 SCORED = [scored for scored, _ in scored_files(STUDY)]
@@ -66,7 +66,7 @@ def decoding_notes(wildcards):
 
 
 def mirror_attempt(wildcards):
-    """Goes up when MLflow was out of reach or its database is gone, which makes the job run again."""
+    """Goes up when MLflow was out of reach or something local is deleted, which makes the job run again."""
     last = read_record(PATHS.mirror_state, "results") if PATHS.mirror_state.exists() else {"attempt": 0}
-    is_level = last.get("is_level") and (server() or LOCAL_STORE.exists())
+    is_level = last.get("is_level") and (server() or local_store.holds(last.get("runs", []), last.get("artifacts", [])))
     return f"attempt={last['attempt'] + (not is_level)}"

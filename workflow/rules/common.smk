@@ -6,7 +6,7 @@ from vltint._layout import file_name
 from vltint._workflow import launch, locations, rule_names
 from vltint._workflow.code import code_param
 from vltint._workflow.devices import gpus_wanted, resources_of
-from vltint._workflow.params import contents, indexed, named
+from vltint._workflow.params import contents, event_times, indexed, named
 from vltint.config.study import SWAPPED
 
 STUDY = launch.prepare(workflow, config)

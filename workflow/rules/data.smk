@@ -90,7 +90,7 @@ for name, dataset in DATASETS.items():
         resources:
             **resources_for("read_annotations"),
         params:
-            settings=lambda w: named(splits=list(dataset_of(w).splits.items())),
+            settings=lambda w: named(splits=list(dataset_of(w).splits.items()), **dataset_of(w).unchecked_setting),
             protocols=protocols_to_check,
             own_files=lambda w: [contents(file) for file in locations.own_annotations(STUDY, w.dataset)],
             downloaded=lambda w: downloaded(dataset_of(w), locations.annotation_downloads(dataset_of(w))),

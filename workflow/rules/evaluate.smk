@@ -10,7 +10,7 @@ for name, dataset in DATASETS.items():
             for_dataset("predict", name)
         input:
             unpack(lambda w: model_files(w.dataset, STUDY.model_of(w.row), w.seed)),
-            splits=lambda w: per_split(f"{DATA}/usable/{{split}}.json", splits_read(w)),
+            splits=lambda w: ancient(per_split(f"{DATA}/usable/{{split}}.json", splits_read(w))),
             index=ancient(f"{DATA}/index.json"),
         output:
             predictions=per_split(f"{EVALUATION}/predictions.{{split}}.json", dataset.evaluated),
@@ -26,6 +26,7 @@ for name, dataset in DATASETS.items():
             **resources_for("predict"),
         params:
             settings=lambda w: named(decoding=STUDY.variants[STUDY.variant_of(w.row)].decoding),
+            events=events_read,
             features=lambda w: features_read(w, STUDY.variant_of(w.row), splits_read(w)),
             code=code_of("predict", lambda w: model_classes(STUDY.variant_of(w.row))),
             vltint=vltint_job,

@@ -10,6 +10,7 @@ from vltint._workflow import digests
 from vltint._workflow.accepted import AcceptedCode
 from vltint._workflow.locations import system_files
 from vltint._workflow.messages import reported
+from vltint._workflow.migration.hashes import earlier_hashes
 from vltint._workflow.migration.jobs import OldJobs
 from vltint._workflow.migration.released_code import inherit_released_code
 from vltint._workflow.provenance import BesideOutputs, is_ours
@@ -44,7 +45,10 @@ class AdoptingReceipts(BesideOutputs):
             self.accepted.save()
         self._is_storing, self._has_inherited = True, False
         while self._unstored:
-            self._write_record(*self._unstored.popitem())
+            output, record = self._unstored.popitem()
+            if record.rule == "list_videos":
+                earlier_hashes(self.study, Path(output).parent.name)
+            self._write_record(output, record)
         self._clear_cache()
 
     def _read_record(self, key: str) -> MetadataRecord | None:

@@ -71,7 +71,7 @@ class OldJobs:
     def _outside(self, label: str, path: Path, suffixes: tuple[str, ...] = ()) -> str | None:
         if not path.exists() and self._receipt["external"].get(label) == str(path):
             return self._receipt["inputs"][label]
-        return digests.of_folder(path, suffixes) if suffixes else _of_file(path)
+        return digests.of_folder(path, suffixes, bulk=True) if suffixes else _of_file(path)
 
     @property
     def _index(self) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 from vltint._errors import InputError
 from vltint._files import read_record
 from vltint._layout import DataPaths
+from vltint._workflow.copies import keep_copy
 from vltint._workflow.job import Task
 from vltint._workflow.locations import scene_word_captions
 from vltint.config.data import TRAIN
@@ -20,9 +21,10 @@ def run(task: Task, dataset: str) -> None:
         _require_same_space(dataset, index["widths"]["words"], extractors)
     scene_videos = None
     for source in scene_word_captions(task.study, dataset):
-        annotations = read_annotations(source.path, TRAIN)
+        annotations = read_annotations(source.readable, TRAIN)
         require_events(source.path, annotations)
         scene_videos = list(annotations.videos.values())
+        keep_copy(source)
     build_text(paths, read_split(paths.usable(TRAIN))[0], extractors, labels, scene_videos)
 
 

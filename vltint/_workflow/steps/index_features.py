@@ -10,6 +10,7 @@ from vltint._errors import InputError, a_few
 from vltint._files import read_record, write_record
 from vltint._layout import DataPaths
 from vltint._workflow.job import Task
+from vltint._workflow.times import check_times
 from vltint.config.data import TRAIN
 from vltint.config.study import Study
 from vltint.data.events import Video
@@ -43,6 +44,7 @@ def run(task: Task, dataset: str) -> None:
         lacking = {v.id: reasons.get(v.id, "it has no events") for v in videos if v.id in reasons or not v.events}
         require_coverage(split, len(videos), lacking, settings.min_coverage, expected)
         usable = [video for video in videos if video.id not in lacking]
+        check_times(task.study, dataset, split, usable, {name: each["duration"] for name, each in extracted.items()})
         paragraphs = {
             video.id: references.paragraphs[video.id] for video in usable if video.id in references.paragraphs
         }

@@ -15,45 +15,76 @@ from vltint.config.study import SWAPPED, Study
 from vltint.metrics.scores import METRICS
 from vltint.reporting.results import Scored, read_scores, scored_files
 from vltint.reporting.scores import best_trial, facts_of, remarks_on
-from vltint.reporting.tracking import DESCRIPTION, Mirror, Run, metric_name, statistics_folder, training_run
+from vltint.reporting.tracking import (
+    DESCRIPTION,
+    Mirror,
+    Run,
+    artifact_paths,
+    metric_name,
+    statistics_folder,
+    training_run,
+)
 
 
 def run(task: Task, attempt: str) -> None:
     """A mirror that fails costs no result, so the job ends well and leaves word to try again."""
-    mirrors = {dataset: Mirror(task.study.name, dataset) for dataset in task.study.datasets}
-    for dataset, mirror in mirrors.items():
-        mirror.attempt(partial(_synchronise, mirror, task.study, dataset))
-    state = {"attempt": int(attempt), "is_level": not any(mirror.failed for mirror in mirrors.values())}
-    write_record(ResultPaths(task.study.name).mirror_state, "results", state)
+    study, paths = task.study, ResultPaths(task.study.name)
+    # Those that have results here, and not every experiment of this study: a shared server has other people's.
+    names = {*study.datasets, *(folder.name for folder in paths.models.glob("*/"))}
+    mirrors, artifacts = {name: Mirror(study.name, name) for name in sorted(names)}, dict[str, list[str]]()
+    for name, mirror in mirrors.items():
+        mirror.attempt(
+            partial(_synchronise, mirror, study, name, artifacts) if name in study.datasets else mirror.retire
+        )
+    state = {
+        "attempt": int(attempt),
+        "is_level": not any(mirror.failed for mirror in mirrors.values()),
+        "runs": list(artifacts),
+        "artifacts": [f"{run}/artifacts/{file}" for run, files in artifacts.items() for file in files],
+    }
+    write_record(paths.mirror_state, "results", state)
 
 
-def _synchronise(mirror: Mirror, study: Study, dataset: str) -> None:
+def _synchronise(mirror: Mirror, study: Study, dataset: str, artifacts: dict[str, list[str]]) -> None:
+    """Adds each run's artifacts to `artifacts`, by its id."""
     by_run: dict[tuple[str, int | None], dict[Scored, Path]] = {}
     for scored, path in scored_files(study):
         if scored.dataset == dataset:  # the swapped-video scores belong to the model that made them
             by_run.setdefault((study.variant_of(scored.row), scored.seed), {})[scored] = path
     slots = set()
     for (row, seed), files in by_run.items():
+        scores, tags = _scores(study, files), dict[str, Any]()
         if seed is None:
             slot = f"system/{_fingerprints.of_value(row)}"
             key = _fingerprints.of_value([read_scores(study, scored)["key"] for scored in files])
-            _publish(mirror.run(slot, key, row, {"system": row}, {}), study, files, {})
+            mirrored = mirror.run(slot, key, row, {"system": row}, {}, scores)
         else:
             slot, folder = f"{row}/seed{seed}", ResultPaths(study.name).model(dataset, study.model_of(row), seed)
             decoding = study.variants[row].decoding
-            training = training_run(mirror, read_record(folder / RUN, "results"), row, decoding)
+            mirrored = training_run(mirror, read_record(folder / RUN, "results"), row, decoding, scores)
             rows = csv.DictReader((folder / HISTORY).read_text().splitlines())
-            training.log_history([{name: float(value) for name, value in epoch.items()} for epoch in rows])
-            tags: dict[str, Any] = {"decoding": decoding.model_dump()}
+            mirrored.log_history([{name: float(value) for name, value in epoch.items()} for epoch in rows])
+            tags["decoding"] = decoding.model_dump()
             if (sweep := study.sweep_of(row)) != row:
                 tags |= {"sweep": sweep, "best_of_sweep": str(best_trial(study, dataset, sweep) == row).lower()}
-            _publish(training, study, files, tags)
+        artifacts[mirrored.id] = _publish(mirrored, study, files, scores, tags)
         slots.add(slot)
     mirror.mark_tabulated(slots)
 
 
-def _publish(mirrored: Run, study: Study, files: dict[Scored, Path], tags: dict[str, Any]) -> None:
-    scores: dict[str, float] = {}
+def _scores(study: Study, files: dict[Scored, Path]) -> dict[str, float]:
+    return {
+        metric_name(scored.row, scored.split, protocol, metric): figures[metric]
+        for scored in files
+        for protocol, figures in read_scores(study, scored)["protocols"].items()
+        for metric in METRICS
+        if figures[metric] is not None
+    }
+
+
+def _publish(
+    mirrored: Run, study: Study, files: dict[Scored, Path], scores: dict[str, float], tags: dict[str, Any]
+) -> list[str]:
     keys, described, artifacts = [], dict[str, Any](), dict[Path, str | None]()
     for scored, path in files.items():
         dataset, row, _, split = scored
@@ -62,7 +93,6 @@ def _publish(mirrored: Run, study: Study, files: dict[Scored, Path], tags: dict[
         for protocol, figures in record["protocols"].items():
             tags[f"signature/{split}/{protocol}"] = figures["signature"]
             tags[f"coverage/{split}"] = f"{figures['predicted']}/{figures['videos']}"
-            scores |= {metric_name(row, split, protocol, m): figures[m] for m in METRICS if figures[m] is not None}
         names = [row, *([tags["sweep"]] if tags.get("best_of_sweep") == "true" and row != SWAPPED else [])]
         of_split = described.setdefault(split, {"facts": asdict(facts_of(study, dataset, split, record)), "rows": {}})
         of_split["rows"] |= {name: asdict(remarks_on(study, dataset, name, record)) for name in names}
@@ -74,5 +104,6 @@ def _publish(mirrored: Run, study: Study, files: dict[Scored, Path], tags: dict[
     tags[DESCRIPTION] = json.dumps({"format": FORMATS["tags"], **description})
     tags |= {f"{DESCRIPTION}/{split}": json.dumps(each) for split, each in described.items()}
     version = _fingerprints.of_value([keys, scores, tags])
-    if mirrored.published != version:
+    if not mirrored.is_published(version, artifacts):
         mirrored.publish(version, scores, tags, artifacts)
+    return artifact_paths(artifacts)
