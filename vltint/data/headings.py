@@ -1,14 +1,16 @@
 """Which column of a table holds what."""
 
 import re
+from collections.abc import Collection
 
 from vltint._errors import InputError
 from vltint.data import records
 
 # For each field, its names without case or punctuation. A name of an earlier group wins over one of a later.
-_HEADINGS = {
-    "video": [["video"], ["videoid"], ["videoname"], ["videofile"], ["filename"], ["file"], ["clip"]]
-    + [[name] for name in records.IDS],
+_HEADINGS: dict[str, list[Collection[str]]] = {
+    "video": [
+        [name] for name in ("video", "videoid", "videoname", "videofile", "filename", "file", "clip", *records.IDS)
+    ],
     "start": [["start"], ["starttime", "begin", "from"], records.STARTS],
     "end": [["end"], ["endtime", "stop", "to"], records.ENDS],
     "sentence": [["sentence"], ["caption", "text", "description"], records.WRITTEN_SENTENCES],
