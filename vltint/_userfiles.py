@@ -13,6 +13,7 @@ from vltint._errors import InputError
 logger = logging.getLogger(__name__)
 
 MAX_FILE_BYTES = 512 * 1024**2
+TIMED_SUFFIXES = (".srt", ".vtt")
 # Given every encoding to choose from, charset_normalizer misreads short files.
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 _UNMARKED_UTF_16 = ["utf_16_le", "utf_16_be"]  # nearly any bytes pass for these

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from vltint._layout import DataPaths, ResultPaths
+from vltint._userfiles import TIMED_SUFFIXES
 from vltint.config.data import Dataset, Download
-from vltint.config.streams import TIMED_SUFFIXES
 from vltint.config.study import Study
 from vltint.data.fields import VIDEO_SUFFIXES
 

@@ -6,12 +6,12 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
+from vltint._userfiles import TIMED_SUFFIXES
 from vltint.config.base import OneOrMore, Settings
 
 Kind = Literal["vector", "set", "words"]
 ID = "{id}"
 KEYED_SUFFIXES = (".npz", ".pt", ".pth", ".safetensors", ".h5", ".hdf5", ".hdf")
-TIMED_SUFFIXES = (".srt", ".vtt")
 SUFFIXES = (".npy", *KEYED_SUFFIXES, *TIMED_SUFFIXES, ".json")
 KINDS: dict[str, Kind] = {"environment": "vector", "agents": "set", "words": "words", "detector_words": "words"}
 

@@ -6,8 +6,7 @@ import re
 from pathlib import Path
 
 from vltint._errors import InputError
-from vltint._userfiles import read_text
-from vltint.config.streams import TIMED_SUFFIXES
+from vltint._userfiles import TIMED_SUFFIXES, read_text
 from vltint.data import fields
 from vltint.data.events import Event
 from vltint.data.folders import list_files

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from vltint._errors import InputError, a_few, suggest
-from vltint._userfiles import read_json
-from vltint.config.streams import TIMED_SUFFIXES, Kind
+from vltint._userfiles import TIMED_SUFFIXES, read_json
+from vltint.config.streams import Kind
 from vltint.features.shapes import TRANSPOSED
 from vltint.features.streams.containers import opened
 from vltint.features.streams.timed_text import read_timed_text, words_of
