@@ -103,6 +103,7 @@ class _Run(AdoptingReceipts):
             dvc_links.repair()
             delete_stale_reports(self.study, self.dag)
             delete_stray_scores(self.study)
+            self.dag.workflow.iocache.clear()  # or Snakemake takes the deleted files for write-protected ones
             _try_gpus(self.study, self.dag)
             _try_parts(self.study, self.dag)
             _try_networks(self.study, self.dag)

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
+from typing import cast
 
 import av
 import numpy as np
@@ -46,7 +47,7 @@ class Clock:
 
 
 def read_clock(container: InputContainer, stream: VideoStream) -> Clock:
-    clock, may_jump = Clock(), bool(container.format.flags & int(Flags.ts_discont.value))
+    clock, may_jump = Clock(), bool(container.format.flags & cast(int, Flags.ts_discont.value))
     step = float(1 / (stream.guessed_rate or _USUAL_RATE))
     offset, previous, end, sound = 0.0, None, -math.inf, 0.0
     for packet in container.demux():
