@@ -60,6 +60,14 @@ def test_subtitles_keep_text_as_text():
     assert srt(events).count("-->") == 1 and "<b>" not in srt(events) and "{\\" not in srt(events)
 
 
+def test_a_folder_stands_for_its_videos(model, video, write, cli):
+    for name in ("a.MTS", "b.mp4", "notes.txt"):
+        folder = write(f"clips/{name}", video.read_bytes()).parent
+    status, printed, _ = cli("caption", folder, "--model", model, "--format", "json")
+    results = json.loads(printed)["results"]
+    assert status == 0 and list(results) == ["a", "b"] and results["a"] == results["b"] != []
+
+
 def test_one_bad_video_does_not_cost_the_others(model, video, write, cli):
     status, printed, error = cli("caption", write("bad.mp4", ""), video, "--model", model, "--format", "json")
     assert status == 2 and "bad.mp4 cannot be used" in error and list(json.loads(printed)["results"]) == ["val-0000"]

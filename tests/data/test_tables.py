@@ -69,6 +69,13 @@ def test_each_annotator_is_a_reference(rows, references, write):
     assert [event.sentence for event in read.videos["v"].events] == ["a", "b"]
 
 
+@pytest.mark.parametrize("read", [read_annotations, read_predictions])
+@pytest.mark.parametrize("other", ["Soup", "soup.", "soup.MP4", "\uff53oup", "soap"])
+def test_one_id_in_two_spellings_is_reported(read, other, write, caplog):
+    read(write("a.csv", HEADER + f"soup,0,5,a\n{other},5,9,b"))
+    assert (f"'soup' and '{other}' count as two videos" in caplog.text) == (other != "soap")
+
+
 def test_a_span_that_is_repeated_now_and_then_is_reported(write, caplog):
     assert read_annotations(write("a.csv", HEADER + "v,0,5,a\nv,0,5,b\nv,5,9,c")).paragraphs["v"] == "a b c"
     assert "same start and end" in caplog.text

@@ -58,6 +58,7 @@ def read_references(path: Path, holding: Collection[str], content: Any = None) -
 def _annotations(path: Path, entries: dict[str, _Entry], tells_of_repairs: bool = True) -> Annotations:
     if not entries:
         raise InputError(f"{path} holds no videos. Is it the right file?")
+    fields.warn_of_near_ids(entries, str(path))
     repairs: Counter[str] = Counter()
     videos, paragraphs, alternatives = {}, {}, dict[str, list[str]]()
     for name, entry in entries.items():

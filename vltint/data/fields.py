@@ -1,5 +1,6 @@
 """Times, sentences and ids, wherever they are read."""
 
+import logging
 import math
 import re
 import unicodedata
@@ -8,6 +9,8 @@ from collections.abc import Callable, Iterable, Sized
 from typing import Any, TypeVar
 
 from vltint._errors import InputError
+
+logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
@@ -92,6 +95,18 @@ def by_video(content: dict[str, Any], file: str, read: Callable[[Any, str], T]) 
             raise InputError(f"{file}: the video '{name}' stands twice. Keep one.")
         videos[name] = read(value, f"{file}, video {name}")
     return videos
+
+
+def warn_of_near_ids(names: Iterable[str], file: str) -> None:
+    """They are not merged, since letter case does tell YouTube's ids apart."""
+    first: dict[str, str] = {}
+    for name in names:
+        known = first.setdefault(without_extension(unicodedata.normalize("NFKC", name).casefold().rstrip(".")), name)
+        if known != name:
+            logger.warning(
+                "%s: '%s' and '%s' count as two videos. If they are one, spell them alike.", file, known, name
+            )
+            return
 
 
 def check_event_count(events: Sized, where: str) -> None:

@@ -58,7 +58,9 @@ def predictions_from(content: Any, path: Path) -> Predictions:
         content = content["results"]
     if not isinstance(content, dict) or not content:
         raise InputError(f'{path} holds no predictions. Expected {{"results": {{"id": [{{"sentence": ...}}]}}}}.')
-    return Predictions(path, fields.by_video(content, str(path), _events), is_automatic)
+    videos = fields.by_video(content, str(path), _events)
+    fields.warn_of_near_ids(videos, str(path))
+    return Predictions(path, videos, is_automatic)
 
 
 def _events(value: Any, where: str) -> list[Said]:
