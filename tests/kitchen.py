@@ -5,7 +5,7 @@ import json
 import numpy as np
 
 FOODS, TOOLS = ["onion", "garlic", "leek", "rice"], ["pan", "pot"]
-SPLITS = {"train": range(1, 25), "val": range(25, 33), "test": range(33, 37)}
+SPLITS = {"train": range(1, 25), "val": range(25, 33), "test": range(33, 53)}  # 20 are enough for a †
 
 
 def write_kitchen(folder):
