@@ -46,7 +46,8 @@ def test_the_manuals_extractors_train_caption_and_go_stale_when_edited(workspace
     workspace.snakemake(f"{model}/model.json")
     assert workspace.json("data/custom/d/index.json")["widths"] == {"environment": 4 * 4 * 3}
     output = workspace.run("vltint", "caption", "videos/d.mp4", "--model", model, "--events", "0-2", "--format", "json")
-    assert len(json.loads(output.output)["results"]["d"]) == 1
+    notice, _, captions = output.output.partition("\n")
+    assert "needs the module 'colours'" in notice and len(json.loads(captions)["results"]["d"]) == 1
 
     workspace.append("colours.py")
     assert "extract/d/0" in workspace.planned("features")

@@ -99,7 +99,7 @@ def test_importing_holds_no_gpu(source, wants, tmp_path, write):
 
 
 def test_slurm_is_asked_for_one_node(checkout, write):
-    checkout.change_params(training={"devices": 4}, resources={"train": {"gpu": True}})
+    checkout.change_params(training={"devices": 4, "batch_size": 4}, resources={"train": {"gpu": True}})
     submitted = checkout / "submitted"
     scripts = {"sbatch": f'echo "$@" > {submitted}.new; /bin/mv {submitted}.new {submitted}; echo 1'}
     for name, script in (
