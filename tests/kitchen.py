@@ -5,7 +5,7 @@ import json
 import numpy as np
 
 FOODS, TOOLS = ["onion", "garlic", "leek", "rice"], ["pan", "pot"]
-SPLITS = {"train": range(1, 25), "val": range(25, 33), "test": range(33, 53)}  # 20 are enough for a †
+SPLITS = {"train": range(1, 49), "val": range(49, 57), "test": range(57, 77)}  # a † takes 20 videos
 
 
 def write_kitchen(folder):
