@@ -143,7 +143,7 @@ def test_the_notebook_captions_from_arrays_as_the_study_does(study, monkeypatch,
     exec(example_blocks("python.md", "python")[1], names)
     kept = names["seen"].kept["speech"]  # of the second event, whose cue lasts from 7 s to 9 s
     assert [bool(words) for words in kept] == [False, True, True, False, False, False]
-    assert set(kept[1]) <= {"now", *FOODS} and names["scores"]["videos"] == 1
+    assert set(kept[1]) <= set(FOODS) and names["scores"]["videos"] == 1
     captioner = names["captioner"]
     for video, expected in sentences(study, "speech").items():
         streams = {"environment": np.load(f"rgb/{video}_rgb.npy"), "speech": f"subtitles/{video}.srt"}
