@@ -22,6 +22,7 @@ WRITTEN = [
     ("she added salt and is adding oil", ["she adds salts , oil"]),
     ("put its lid on", ["put it lid on"]),
     ("men are here", ["men is here"]),
+    ("the men were tall", ["the men are tall"]),
     ("a cat sits", ["a cat sits"]),
     ("", ["a cat sits"]),
     ("zebra", ["quartz"]),
