@@ -49,7 +49,9 @@ class Ours:
             torch.tensor([self.lengths[video][turn] for video in self.batch.order[:count]])
             for turn, count in enumerate(self.batch.turns)
         ]
-        endings = iter([lengths == step for lengths in turns for step in range(int(lengths.max()) + 1)])
+        endings = iter(
+            [lengths[lengths >= step] == step for lengths in turns for step in range(int(lengths.max()) + 1)]
+        )
 
         def force_length(module: Any, inputs: Any, logits: Tensor) -> None:
             logits[:, EOS] = torch.where(next(endings), 1e4, -1e4)

@@ -7,6 +7,7 @@ from tiny import random_example, random_examples, tiny_model
 
 from vltint.data.batch import collate
 from vltint.data.vocabulary import EOS
+from vltint.models import TinTDecoder
 from vltint.search import generate
 
 
@@ -45,3 +46,43 @@ def test_a_wide_beam_finds_the_best_sentence(seed):
 
     sentences = [list(words) for length in range(4) for words in itertools.product([7, 8, 9], repeat=length)]
     assert generate(model, collate([example]), beam=64) == [[max(sentences, key=mean_log_probability)]]
+
+
+class PlainTinT(TinTDecoder):
+    """A subclass goes through `read`, `extend` and `remember`."""
+
+
+def written_with_uneven_endings(model, batch, **decoding):
+    """The logits of each step, and the paragraphs."""
+    steps = []
+
+    def end_some(module, inputs, logits):
+        steps.append(logits.clone())
+        logits[:, EOS] = torch.where((torch.arange(len(logits)) + len(steps)) % 4 == 0, 50, -50)
+
+    with model.head.register_forward_hook(end_some):
+        return steps, generate(model, batch, **decoding)
+
+
+@pytest.mark.parametrize("attention", ["hybrid", "soft", "hard"])
+@pytest.mark.parametrize("layers", [1, 2, 3])
+@pytest.mark.parametrize("beam", [1, 3])
+def test_tints_own_writer_gives_the_decoders_logits(monkeypatch, attention, layers, beam):
+    monkeypatch.setattr("vltint.models.decoders.tint_writer._ROWS_AT_ONCE", 16)
+    model = tiny_model(attention=attention, layers=layers)
+    batch = collate([*random_examples(), random_example(9, 7)])
+    fast, words = written_with_uneven_endings(model, batch, beam=beam, block_ngrams=2)
+    model.decoder.__class__ = PlainTinT
+    plain, expected = written_with_uneven_endings(model, batch, beam=beam, block_ngrams=2)
+    assert words == expected
+    assert len({len(sentence) for paragraph in words for sentence in paragraph}) > 1
+    steps = slice(None) if beam == 1 else slice(1)  # later, ended beams have rows that nothing reads
+    torch.testing.assert_close(fast[steps], plain[steps], atol=1e-4, rtol=0)
+
+
+@pytest.mark.parametrize("decoder", ["tint", "rnn"])
+def test_an_ended_sentence_leaves_the_batch(decoder):
+    steps, paragraphs = written_with_uneven_endings(tiny_model(decoder=decoder), collate(random_examples()))
+    lengths = [len(words) for paragraph in paragraphs for words in paragraph]
+    assert len(set(lengths)) > 1
+    assert sum(map(len, steps)) == sum(length + 1 for length in lengths)

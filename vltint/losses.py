@@ -83,8 +83,7 @@ class Objective(nn.Module):
         assert batch.sentence_ids is not None and batch.sentence_vectors is not None
         own_ids = batch.sentence_ids[events]
         # The sentence vectors are constants, so gathering them needs no gradient across ranks.
-        ids, offset = _gather(own_ids)
-        sentences, _ = _gather(batch.sentence_vectors[events])
+        (ids, sentences), offset = _gather([own_ids, batch.sentence_vectors[events]])
         with torch.autocast(embeddings.device.type, enabled=False):
             projected = F.normalize(self.event_projection(embeddings[events].float()), dim=-1)
             logits = self.log_scale.exp() * projected @ F.normalize(sentences, dim=-1).T
@@ -95,7 +94,9 @@ class Objective(nn.Module):
 
 def caption_losses(logits: Tensor, targets: Tensor, settings: LossSettings) -> Tensor:
     """Logits (R, V) of the real targets among (N, L) -> (R,) smoothed cross-entropy plus repetition penalty."""
-    event, slot = (targets != PAD).nonzero(as_tuple=True)
+    real = targets != PAD
+    torch._assert_async(real.sum() == len(logits), "the logits must have a row for each target that is not padding")
+    event, slot = real.nonzero_static(size=len(logits)).unbind(1)
     wanted = targets[event, slot]
     log_probabilities = logits.log_softmax(1)
     losses = F.nll_loss(log_probabilities, wanted, reduction="none").lerp(
@@ -114,20 +115,22 @@ def caption_losses(logits: Tensor, targets: Tensor, settings: LossSettings) -> T
 def _global_mean(losses: Tensor) -> Tensor:
     if not dist.is_initialized():
         return losses.mean()
-    count = torch.tensor(len(losses), device=losses.device)
+    count = torch.full((), len(losses), device=losses.device)
     dist.all_reduce(count)
     return losses.sum() * dist.get_world_size() / count
 
 
-def _gather(rows: Tensor) -> tuple[Tensor, int]:
-    """Every rank's rows, and where this rank's begin."""
+def _gather(tensors: list[Tensor]) -> tuple[list[Tensor], int]:
+    """Every rank's rows of tensors of one length, and where this rank's begin."""
     if not dist.is_initialized():
-        return rows, 0
-    sizes = torch.zeros(dist.get_world_size(), dtype=torch.long, device=rows.device)
-    sizes[dist.get_rank()] = len(rows)
-    dist.all_reduce(sizes)
-    offset = int(sizes[: dist.get_rank()].sum())
-    gathered = rows.new_zeros(int(sizes.sum()), *rows.shape[1:])
-    gathered[offset : offset + len(rows)] = rows
-    dist.all_reduce(gathered)
+        return tensors, 0
+    lengths = torch.zeros(dist.get_world_size(), dtype=torch.long, device=tensors[0].device)
+    lengths[dist.get_rank()].fill_(len(tensors[0]))
+    dist.all_reduce(lengths)
+    sizes = lengths.tolist()
+    offset = sum(sizes[: dist.get_rank()])
+    gathered = [rows.new_zeros(sum(sizes), *rows.shape[1:]) for rows in tensors]
+    for everyone, rows in zip(gathered, tensors, strict=True):
+        everyone[offset : offset + len(rows)] = rows
+        dist.all_reduce(everyone)
     return gathered, offset

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor
 
 from vltint._cuda import attention_without_cudnn
@@ -13,7 +12,11 @@ from vltint.data.batch import Batch
 from vltint.data.events import Event
 from vltint.data.vocabulary import BOS, EOS, PAD, SPECIAL_TOKENS, Vocabulary
 from vltint.features.loading import VideoSet, batches
-from vltint.models.decoders.base import State, select, split_turns
+from vltint.models.decoders.base import Rows, select
+from vltint.models.decoders.tint import TinTDecoder
+from vltint.models.decoders.tint_writer import TinTWriter
+from vltint.models.decoders.writer import CachedWriter, Writer
+from vltint.models.layers import positions_of
 from vltint.models.vltint import VLTinT
 
 __all__ = ["generate"]
@@ -34,53 +37,72 @@ def generate(model: VLTinT, batch: Batch, *, beam: int = 1, block_ngrams: int = 
         raise InputError(f"beam ({beam}) must be 1 or more, and block_ngrams ({block_ngrams}) 0 or more.")
     paragraphs: list[list[list[int]]] = [[] for _ in batch.order]
     written = batch.video_tokens.new_zeros(batch.turns[0], 0)
-    memory = None
-    videos_by_turn = split_turns(model.video_rows(batch), batch.turns)
-    for video, continuing in zip(videos_by_turn, [*batch.turns[1:], 0], strict=True):
-        _, cache = model.decoder.read(video, memory)
-        tokens = _search(model, cache, written, beam, block_ngrams)
+    writer = _writer(model, model.video_rows(batch), batch.turns, beam)
+    for turn, continuing in enumerate([*batch.turns[1:], 0]):
+        writer.begin(turn)
+        tokens = _search(model, writer, written, beam, block_ngrams)
         for place, sentence in zip(batch.order, tokens.tolist(), strict=False):
             paragraphs[place].append([word for word in sentence if word >= len(SPECIAL_TOKENS)])
         if continuing:
-            running = slice(continuing)
-            _, cache = model.decoder.extend(model.text_rows(tokens[running]), select(cache, running))
-            memory = model.decoder.remember(cache)
-            written = torch.cat([written[running], tokens[running]], dim=1)
+            writer.end(model.text_rows(tokens[:continuing]))
+            written = torch.cat([written[:continuing], tokens[:continuing]], dim=1)
     return paragraphs
 
 
-def _search(model: VLTinT, cache: State, written: Tensor, beam: int, block_ngrams: int) -> Tensor:
-    """Each video's best sentence (B, Lt), from [BOS] on. Beams compete on mean log-probability per token."""
-    videos, device, slots = len(written), written.device, model.settings.text_slots
-    first_beams = torch.arange(videos, device=device) * beam
-    if beam > 1:
-        copies = torch.arange(videos * beam, device=device) // beam
-        cache, written = select(cache, copies), written[copies]
-    tokens = written.new_full((videos * beam, 1), BOS)
-    totals = torch.zeros(videos, beam, device=device)
-    totals[:, 1:] = -torch.inf  # the beams start alike, so only one may branch
-    lengths = torch.zeros(videos * beam, device=device)
-    finished = torch.zeros(videos * beam, dtype=torch.bool, device=device)
+def _writer(model: VLTinT, video: Rows, turns: list[int], beam: int) -> Writer:
+    if type(model.decoder) is TinTDecoder:  # a subclass may read or extend in its own way
+        return TinTWriter(model.decoder, video, turns, beam, model.settings.text_slots)
+    return CachedWriter(model.decoder, video, turns, beam)
 
-    for slot in range(slots - 1):
-        hidden, cache = model.decoder.extend(model.text_rows(tokens[:, -1:], slot), cache)
-        scores = _allowed_scores(model.head(hidden[:, 0]), finished, written, tokens, block_ngrams)
+
+def _search(model: VLTinT, writer: Writer, written: Tensor, beam: int, block_ngrams: int) -> Tensor:
+    """Each video's best sentence (B, Lt), from [BOS] on. Beams compete on mean log-probability per token."""
+    device, slots = written.device, model.settings.text_slots
+    best_sentences = written.new_full((len(written), slots), PAD)
+    videos = torch.arange(len(written), device=device)  # those that are under way
+    written = written.repeat_interleave(beam, dim=0)
+    tokens = written.new_full((len(written), 1), BOS)
+    totals = torch.zeros(len(videos), beam, device=device)
+    totals[:, 1:] = -torch.inf  # the beams start alike, so only one may branch
+    lengths = torch.zeros(len(written), device=device)
+    finished = torch.zeros(len(written), dtype=torch.bool, device=device)
+
+    for slot in range(1, slots):
+        hidden = writer.write(model.text_rows(tokens[:, -1:], slot - 1))
+        scores = _allowed_scores(model.head(hidden), finished, written, tokens, block_ngrams)
         lengths = lengths + ~finished
         if beam == 1:
             words = scores.argmax(1)
         else:
             candidates = totals.view(-1, 1) + scores
-            best = (candidates / lengths[:, None]).view(videos, -1).topk(beam).indices
-            totals = candidates.view(videos, -1).gather(1, best)
+            best = (candidates / lengths[:, None]).view(len(videos), -1).topk(beam).indices
+            totals = candidates.view(len(videos), -1).gather(1, best)
+            first_beams = torch.arange(0, len(tokens), beam, device=device)
             parents = (first_beams[:, None] + best // scores.shape[1]).flatten()
             words = (best % scores.shape[1]).flatten()
-            cache, tokens, lengths, finished = select([cache, tokens, lengths, finished], parents)
+            tokens, lengths, finished = select([tokens, lengths, finished], parents)
+            writer.follow(parents)
         tokens = torch.cat([tokens, words[:, None]], dim=1)
         finished = finished | (words == EOS)
-        # On a GPU, reading this flag would make the host wait at every word.
-        if device.type == "cpu" and finished.all():
+        if slot % _words_between_looks(device):
+            continue
+        is_open = ~finished.view(-1, beam).all(1)
+        if not (count := int(is_open.sum())):
             break
-    return F.pad(tokens[first_beams], (0, slots - tokens.shape[1]), value=PAD)
+        if count < len(videos):
+            best_sentences[videos, : tokens.shape[1]] = tokens[::beam]
+            staying = positions_of(is_open, count)
+            sentences = (staying[:, None] * beam + torch.arange(beam, device=device)).flatten()
+            videos, totals = select([videos, totals], staying)
+            written, tokens, lengths, finished = select([written, tokens, lengths, finished], sentences)
+            writer.keep(staying, sentences)
+    best_sentences[videos, : tokens.shape[1]] = tokens[::beam]
+    return best_sentences
+
+
+def _words_between_looks(device: torch.device) -> int:
+    """To see which sentences have ended, a GPU's host must wait for it."""
+    return 1 if device.type == "cpu" else 4
 
 
 def _allowed_scores(logits: Tensor, finished: Tensor, written: Tensor, tokens: Tensor, block: int) -> Tensor:

@@ -16,7 +16,7 @@ from vltint.features.text_store import Lexicon
 from vltint.losses import Objective
 from vltint.models.decoders.base import Rows, select, split_turns
 from vltint.models.saved import SavedModel, load_model, save_model
-from vltint.search import _search, generate
+from vltint.search import generate
 
 CONFIGURATIONS = {
     **{name: {"decoder": name} for name in DECODERS},
@@ -147,20 +147,6 @@ def test_trains_in_bfloat16(model):
         loss = objective(batch)["loss"]
     loss.backward()
     assert loss.item() == pytest.approx(objective(batch)["loss"].item(), rel=0.1)
-
-
-def test_the_search_never_reads_a_value_off_the_cpu(model):
-    """Meta tensors have no values, so any wait on the host inside the word loop would raise."""
-    batch = collate([random_example(0, 2)])
-    first, second = split_turns(model.video_rows(batch), batch.turns)
-    _, cache = model.decoder.read(first, None)
-    _, cache = model.decoder.extend(model.text_rows(torch.full((1, model.settings.text_slots), 8)), cache)
-    _, cache = model.decoder.read(second, model.decoder.remember(cache))
-    cache = torch.utils._pytree.tree_map_only(torch.Tensor, lambda tensor: tensor.detach().to("meta"), cache)
-    written = torch.zeros(1, 8, dtype=torch.long, device="meta")
-    with torch.no_grad():
-        tokens = _search(model.to("meta"), cache, written, beam=2, block_ngrams=3)
-    assert tokens.shape == (1, model.settings.text_slots)
 
 
 @pytest.mark.parametrize(("decoder", "reaches"), [("xl", False), ("xlrg", True), ("tint", True), ("rnn", True)])

@@ -1,29 +1,50 @@
-"""Layers that compute what torch's do, faster on a CPU.
+"""Layers that compute what torch's do, faster on a CPU."""
 
-oneDNN's matrix products are faster still, but it keeps a kernel for each shape, so memory grows without bound.
-"""
+from typing import Any
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor, nn
+
+_WIDE = 256
+
+
+def linear(rows: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+    few = 1 < rows.shape[:-1].numel() <= 16 and weight.shape[1] >= _WIDE
+    if torch.is_grad_enabled() or not (few and rows.is_cpu) or bias is None:
+        return F.linear(rows, weight, bias)
+    # Decoding multiplies a few rows by a large matrix. MKL does that twice as fast transposed.
+    columns = torch.addmm(bias[:, None], weight, rows.flatten(0, -2).T)
+    return columns.T.contiguous().view(*rows.shape[:-1], -1)
 
 
 class Linear(nn.Linear):
-    """Decoding multiplies a few rows by a large matrix. On a CPU, MKL does that twice as fast transposed."""
-
     def forward(self, rows: Tensor) -> Tensor:
-        few = 1 < rows.shape[:-1].numel() <= 16 and self.in_features >= 256
-        if self.training or not (few and rows.is_cpu) or self.bias is None:
-            return super().forward(rows)
-        columns = torch.addmm(self.bias[:, None], self.weight, rows.flatten(0, -2).T)
-        return columns.T.contiguous().view(*rows.shape[:-1], -1)
+        return linear(rows, self.weight, self.bias)
 
 
 class Dropout(nn.Dropout):
     """On a CPU, torch draws a number per element. Cutting each 64-bit draw into four is 4 times faster."""
 
     def forward(self, rows: Tensor) -> Tensor:
-        if not (self.training and self.p and rows.is_cpu):
+        if not (self.training and self.p):
+            return rows
+        if not rows.is_cpu:
             return super().forward(rows)
         draws = torch.empty(-(-rows.numel() // 4), dtype=torch.int64).random_(-(2**63), None)
         kept = draws.view(torch.int16)[: rows.numel()].view(rows.shape) >= int(self.p * 2**16) - 2**15
-        return torch.where(kept, rows, 0.0).mul_(1 / (1 - self.p))
+        return _Masked.apply(rows, kept.view(torch.uint8), 1 / (1 - self.p))
+
+
+class _Masked(torch.autograd.Function):
+    """`where` is not vectorised on a CPU, and a plain product would keep a mask of floats for the backward pass."""
+
+    @staticmethod
+    def forward(ctx: Any, rows: Tensor, kept: Tensor, scale: float) -> Tensor:
+        ctx.save_for_backward(kept)
+        ctx.scale = scale
+        return kept.to(rows.dtype).mul_(rows).mul_(scale)
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None, None]:
+        return ctx.saved_tensors[0].to(gradient.dtype).mul_(ctx.scale).mul_(gradient), None, None

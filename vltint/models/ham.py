@@ -1,13 +1,14 @@
 """Attention over sets: Fuse, and the hybrid attention mechanism (HAM) that picks a set's main members."""
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor, nn
 
 from vltint.config.model import ModelSettings
 from vltint.data.batch import ABSENT
-from vltint.models.cpu import Linear
-from vltint.models.layers import Block, masked_mean, take
+from vltint.models.cpu import Linear, linear
+from vltint.models.layers import Block, masked_mean, positions_of, take
+
+Folded = tuple[Tensor, Tensor]
 
 
 class Fuse(nn.Module):
@@ -20,49 +21,78 @@ class Fuse(nn.Module):
 
     def forward(self, sets: Tensor, real: Tensor | None = None) -> Tensor:
         """(S, M, D) -> (S, D). Each set has at least one real member."""
+        return self.dense(sets, real)
+
+    def dense(
+        self, sets: Tensor, real: Tensor | None = None, projected: Tensor | None = None, folded: Folded | None = None
+    ) -> Tensor:
+        """The same, for a caller who has kept the members' queries, keys and values (S, M, 3D), or `folded()`."""
         attention = self.block.attention
         mask = None if real is None else real[:, None, None, :]
-        members = self._finish(sets, attention.attend(*attention.qkv(sets).chunk(3, dim=-1), mask))
+        projected = attention.qkv(sets) if projected is None else projected
+        members = self._finish(sets, attention.attend(*projected.chunk(3, dim=-1), mask), folded)
         return members.mean(1) if real is None else masked_mean(members, real)
 
-    def ragged(self, pool: Tensor, sets: Tensor) -> Tensor:
+    def ragged(
+        self, pool: Tensor, sets: Tensor, projected: Tensor | None = None, folded: Folded | None = None
+    ) -> Tensor:
         """Sets (S, M) of indices into a pool (P, D) -> (S, D), with no work on padding.
 
         A pool row is projected once however many sets hold it, and sets of one size attend together.
         """
         fused = pool.new_zeros(len(sets), pool.shape[-1])
-        sizes, by_size = (sets != ABSENT).sum(1).sort(stable=True)
-        sorted_sets = sets[by_size]
-        members = sorted_sets[sorted_sets != ABSENT]
-        if not len(members):
+        set_sizes = (sets != ABSENT).sum(1)
+        sizes, by_size = set_sizes.sort(stable=True)
+        is_used = _tally(sets.flatten() + 1, len(pool) + 1)[1:] > 0
+        # Every shape below follows from these counts, so a GPU's host waits only here.
+        used, *counts = torch.cat([is_used.sum()[None], _tally(sizes, sets.shape[1] + 1)]).tolist()
+        if not used:
             return fused
-        distinct, uses = members.unique(return_inverse=True)
+        groups = [(size, count) for size, count in enumerate(counts) if size and count]
+        lengths = [size * count for size, count in groups]
+        sorted_sets = take(sets, by_size).flatten()
+        members = take(sorted_sets, positions_of(sorted_sets != ABSENT, sum(lengths)))
         attention = self.block.attention
-        projected = take(attention.qkv(take(pool, distinct)), uses)
-        groups = [(size, count) for size, count in enumerate(sizes.bincount().tolist()) if size and count]
+        if projected is None:
+            distinct = attention.qkv(take(pool, positions_of(is_used, used)))
+            by_member = take(distinct, take(is_used.cumsum(0) - 1, members))
+        else:
+            by_member = take(projected, members)
         attended = [
             attention.attend(*group.view(count, size, -1).chunk(3, dim=-1)).flatten(0, 1)
-            for (size, count), group in zip(groups, projected.split([s * c for s, c in groups]), strict=True)
+            for (size, count), group in zip(groups, by_member.split(lengths), strict=True)
         ]
-        outputs = self._finish(take(pool, members), torch.cat(attended))
-        sums = fused.index_add_(0, by_size.repeat_interleave(sizes), outputs.to(fused.dtype))
-        return sums / (sets != ABSENT).sum(1, keepdim=True).clamp(min=1)
+        outputs = self._finish(take(pool, members), torch.cat(attended), folded)
+        owners = by_size.repeat_interleave(sizes, output_size=len(members))
+        return fused.index_add_(0, owners, outputs.to(fused.dtype)) / set_sizes[:, None].clamp(min=1)
 
-    def _finish(self, members: Tensor, attended: Tensor) -> Tensor:
+    def folded(self) -> Folded:
+        """The weight and bias of the two linear maps that follow the attention, as one."""
+        output = self.block.attention.output.linear
+        return output.weight @ self.mix.weight, output(self.mix.bias)
+
+    def _finish(self, members: Tensor, attended: Tensor, folded: Folded | None) -> Tensor:
         output = self.block.attention.output
-        if attended.shape[:-1].numel() > attended.shape[-1]:
-            # Two linear maps in a row: with more rows than columns, their product is cheaper.
-            projected = F.linear(attended, output.linear.weight @ self.mix.weight, output.linear(self.mix.bias))
+        if folded or attended.shape[:-1].numel() > attended.shape[-1]:  # with more rows than columns, folding pays
+            projected = linear(attended, *(folded or self.folded()))
         else:
             projected = output.linear(self.mix(attended))
         return self.block.feed_forward(output.join(members, projected))
 
 
+def _tally(values: Tensor, length: int) -> Tensor:
+    """As `bincount`, which waits for a GPU twice."""
+    return values.new_zeros(length).scatter_add_(0, values, torch.ones_like(values))
+
+
+def _padded(pool: Tensor, sets: Tensor) -> Tensor:
+    """(S, M, D), with any row in the place of an absent member."""
+    return take(pool, sets.clamp(min=0)) if len(pool) else pool.new_zeros(*sets.shape, pool.shape[-1])
+
+
 def ragged_mean(pool: Tensor, sets: Tensor) -> Tensor:
     """The plain mean of each set of pool rows; zeros for an empty one."""
-    real = sets != ABSENT
-    sums = pool.new_zeros(len(sets), pool.shape[-1]).index_add_(0, real.nonzero()[:, 0], take(pool, sets[real]))
-    return sums / real.sum(1, keepdim=True).clamp(min=1)
+    return masked_mean(_padded(pool, sets), sets != ABSENT)
 
 
 class HybridAttention(nn.Module):
@@ -75,21 +105,28 @@ class HybridAttention(nn.Module):
 
     def forward(self, pool: Tensor, sets: Tensor, reference: Tensor) -> tuple[Tensor, Tensor]:
         """A pool (P, D), sets (S, M) of its indices and references (S, D) -> (S, D), and who was kept."""
-        kept = sets != ABSENT
-        if self.selects:
-            with torch.no_grad():
-                sums = take(pool, sets[kept]).float().add_(take(reference, kept.nonzero()[:, 0]))
-                norms = sums.new_full(sets.shape, -torch.inf).masked_scatter_(kept, sums.norm(dim=-1))
-                kept = kept & _stand_out(norms, kept.sum(1, keepdim=True))
+        kept = self.keep(pool, sets, reference)
         chosen = sets.masked_fill(~kept, ABSENT)
         return ragged_mean(pool, chosen) if self.fuse is None else self.fuse.ragged(pool, chosen), kept
 
+    @torch.no_grad()
+    def keep(self, pool: Tensor, sets: Tensor, reference: Tensor) -> Tensor:
+        real = sets != ABSENT
+        if not self.selects:
+            return real
+        norms = _padded(pool, sets).float().add_(reference[:, None]).norm(dim=-1)
+        return real & _stand_out(norms.masked_fill_(~real, -torch.inf), real.sum(1, keepdim=True))
+
     def dense(self, sets: Tensor, reference: Tensor) -> Tensor:
         """The same for full sets (S, M, D). No shape depends on the data, so a GPU need not wait."""
-        kept = torch.ones_like(sets[..., 0], dtype=torch.bool)
-        if self.selects:
-            kept = _stand_out((sets.float() + reference[:, None]).norm(dim=-1), kept.sum(1, keepdim=True))
+        kept = self.keep_dense(sets, reference)
         return masked_mean(sets, kept) if self.fuse is None else self.fuse(sets, kept)
+
+    def keep_dense(self, sets: Tensor, reference: Tensor) -> Tensor:
+        kept = torch.ones_like(sets[..., 0], dtype=torch.bool)
+        if not self.selects:
+            return kept
+        return _stand_out((sets.float() + reference[:, None]).norm(dim=-1), kept.sum(1, keepdim=True))
 
 
 def _stand_out(norms: Tensor, sizes: Tensor) -> Tensor:

@@ -33,8 +33,10 @@ def place(rows: Tensor, where: Tensor, shape: torch.Size) -> Tensor:
     return grid.index_copy_(0, where, rows).view(*shape, rows.shape[-1])
 
 
-def positions_of(mask: Tensor) -> Tensor:
-    return mask.flatten().nonzero()[:, 0]
+def positions_of(mask: Tensor, count: int | None = None) -> Tensor:
+    """The flat places that are True. Given their `count`, a GPU's host need not wait to learn it."""
+    flat = mask.flatten()
+    return (flat.nonzero() if count is None else flat.nonzero_static(size=count))[:, 0]
 
 
 def masked_mean(values: Tensor, real: Tensor) -> Tensor:

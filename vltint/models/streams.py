@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
+import torch.nn.functional as F
 from torch import nn
 
 from vltint.config.base import STREAMS
@@ -58,6 +59,6 @@ class OwnStreams(nn.Module):
             if module_name(name) in self.tables:
                 assert sets is not None
                 distinct, uses = ids.unique(return_inverse=True)
-                members = sets.masked_scatter(sets != ABSENT, uses[sets[sets != ABSENT]])
+                members = F.pad(uses, (1, 0), value=ABSENT)[sets + 1]
                 streams[name] = Stream(self.tables[module_name(name)](distinct), members)
         return streams

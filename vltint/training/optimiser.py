@@ -1,6 +1,7 @@
 """One training step: AdamW on the paper's schedule, and the running average of the weights."""
 
 import copy
+import math
 from typing import Any
 
 import torch
@@ -51,7 +52,8 @@ class Optimiser:
         if dist.is_initialized():
             dist.all_reduce(values)
             values /= dist.get_world_size()
-        if not values.isfinite().all():
+        figures = values.tolist()
+        if not all(map(math.isfinite, figures)):
             raise JobError(
                 f"The loss or its gradient became NaN or infinite at step {self.steps + 1}. "
                 "Lower training.learning_rate, or on a GPU set training.bf16 to false."
@@ -65,7 +67,7 @@ class Optimiser:
             torch._foreach_lerp_(list(self.average.parameters()), list(self.objective.model.parameters()), 1 - decay)
             for averaged, buffer in zip(self.average.buffers(), self.objective.model.buffers(), strict=True):
                 averaged.copy_(buffer)
-        return dict(zip(losses, values.tolist(), strict=False))
+        return dict(zip(losses, figures, strict=False))
 
     def state_dict(self) -> dict[str, Any]:
         parts = {name: getattr(self, name).state_dict() for name in ("objective", "average", "adam")}

@@ -69,14 +69,15 @@ class TinTDecoder(LayerStack):
         is_video = torch.arange(slots, device=real.device) < video_slots
         mask = causal_mask(real, slots) | (real & is_video)[:, None, None, :]
 
-        where = positions_of(needed)
+        needed_rows, real_rows = torch.stack([needed.sum(), (needed & real).sum()]).tolist()
+        where = positions_of(needed, needed_rows)
         rows = take(values.flatten(0, 1), where)
         sets = _earlier_rows(where, needed.shape, turns)
         for depth, layer in enumerate(self.layers, start=1):
             assert isinstance(layer, TinTLayer)
             hidden = memory = layer.inner.packed(rows, where, mask)
             if depth == len(self.layers):  # padding rows served as memory; nothing reads their output
-                wanted = positions_of(real.flatten()[where])
+                wanted = positions_of(real.flatten()[where], real_rows)
                 hidden, sets, where = take(hidden, wanted), sets[wanted], where[wanted]
             rows = layer.outer(hidden, layer.recall(memory, sets, hidden)[0])
         outputs = place(rows, where, needed.shape)
@@ -85,7 +86,7 @@ class TinTDecoder(LayerStack):
 
 def _earlier_rows(where: Tensor, shape: torch.Size, turns: list[int]) -> Tensor:
     """For each packed row, the packed rows (R, turns) in its slot of its video's earlier events."""
-    counts = torch.tensor(turns, device=where.device)
+    counts = torch.tensor(turns).to(where.device, non_blocking=True)
     starts = counts.cumsum(0) - counts
     event, slot = where // shape[1], where % shape[1]
     turn = torch.searchsorted(starts, event, right=True) - 1
