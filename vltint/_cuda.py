@@ -1,6 +1,7 @@
 """Whether this torch can use this machine's GPU, and which of its kernels we want."""
 
 import logging
+import os
 import re
 import warnings
 from collections.abc import Iterator
@@ -69,3 +70,20 @@ def attention_without_cudnn() -> Iterator[None]:
         yield
     finally:
         torch.backends.cuda.enable_cudnn_sdp(was_enabled)
+
+
+@contextmanager
+def deterministic_kernels(wanted: bool) -> Iterator[None]:
+    """An operation that has no such kernel then raises an error that names it."""
+    was_on, only_warned = (
+        torch.are_deterministic_algorithms_enabled(),
+        torch.is_deterministic_algorithms_warn_only_enabled(),
+    )
+    if wanted:
+        os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")  # without which cuBLAS is not
+        torch.use_deterministic_algorithms(True)
+    try:
+        yield
+    finally:
+        if wanted:
+            torch.use_deterministic_algorithms(was_on, warn_only=only_warned)

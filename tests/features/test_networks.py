@@ -165,3 +165,16 @@ def test_a_preset_is_stored_as_released_and_a_folder_counts_by_its_content(tmp_p
     assert identity(moved) == here
     (tmp_path / "moved/preprocessor_config.json").write_text("{}")
     assert identity(moved) != here
+
+
+def test_a_detector_in_half_precision_gives_the_same_kind_of_features(tmp_path, monkeypatch):
+    """A CPU's autocast stands in for a GPU's."""
+    extractors, video = extractors_of(tmp_path), write_clock(tmp_path / "v.mp4")
+    full, precisions = extractors.extract(video, ALL), []
+    monkeypatch.setattr("vltint.features.networks.base._DETECTOR_PRECISION", {"cpu": torch.float16})
+    detector = extractors.network("detector").module
+    detector.register_forward_hook(lambda module, inputs, output: precisions.append(output.logits.dtype))
+    half = extractors.extract(video, ALL)
+    assert set(precisions) == {torch.float16}
+    assert np.array_equal(half.arrays["environment"], full.arrays["environment"])
+    np.testing.assert_allclose(half.arrays["boxes"], full.arrays["boxes"], atol=0.01)

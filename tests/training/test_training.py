@@ -1,6 +1,8 @@
 import math
+import os
 from dataclasses import replace
 
+import numpy as np
 import pytest
 import torch
 import torch.distributed as dist
@@ -10,7 +12,9 @@ from vltint import JobError
 from vltint.config.training import LossSettings, TrainingSettings
 from vltint.data.batch import collate
 from vltint.losses import Objective
+from vltint.search import generate
 from vltint.training.optimiser import Optimiser
+from vltint.training.order import epoch_batches, sizes_of
 from vltint.training.trainer import Trainer
 
 
@@ -82,3 +86,42 @@ def test_two_processes_give_the_update_of_one(tmp_path):
         weights, rank_losses = torch.load(tmp_path / f"rank{rank}.pt")
         torch.testing.assert_close(weights, expected, atol=2e-5, rtol=0)
         assert rank_losses == pytest.approx(losses, rel=1e-5)
+
+
+def test_batches_by_size_hold_every_video_once_and_pad_less():
+    videos = [random_example(seed, 1 + seed % 6) for seed in range(403)]
+
+    def padded_events(groups):
+        return sum(len(group) * max(len(videos[index].spans) for index in group) for group in groups)
+
+    plain = epoch_batches(403, 4, np.random.default_rng(0), None)
+    first, second = (epoch_batches(403, 4, np.random.default_rng(seed), sizes_of(videos)) for seed in (0, 1))
+    assert sorted(index for group in first for index in group) == list(range(403))
+    assert len(first) == len(plain) and sorted(first) != sorted(second)
+    assert padded_events(first) < 1.05 * sum(len(video.spans) for video in videos) < padded_events(plain)
+
+
+def test_the_trainer_batches_by_size():
+    losses, turns = objective(), []
+    losses.register_forward_pre_hook(lambda module, inputs: turns.append(inputs[0].turns))
+    videos = [random_example(seed, 1 + seed % 3) for seed in range(12)]
+    Trainer(losses, TrainingSettings(epochs=1, batch_by_size=True), videos, validate=lambda model: 0).run()
+    assert sorted(turns) == [[4], [4, 4], [4, 4, 4]]
+
+
+@pytest.mark.parametrize("wanted", [False, True])
+def test_deterministic_kernels_hold_for_the_training_alone(wanted, monkeypatch):
+    monkeypatch.setattr("os.environ", dict(os.environ))
+    seen = []
+
+    def validate(model):
+        seen.append(torch.are_deterministic_algorithms_enabled())
+        return float(len(generate(model, collate(random_examples()), beam=2)))
+
+    Trainer(objective(), TrainingSettings(epochs=1, deterministic=wanted), random_examples(), validate=validate).run()
+    assert seen == [wanted] and not torch.are_deterministic_algorithms_enabled()
+
+
+def test_unused_new_settings_are_stored_as_before():
+    assert not {"deterministic", "batch_by_size"} & TrainingSettings().model_dump().keys()
+    assert TrainingSettings(deterministic=True).model_dump()["deterministic"] is True

@@ -34,8 +34,10 @@ class LossSettings(GrownSettings):
         return {name: term for name, term in self.terms.items() if term.weight}
 
 
-class TrainingSettings(Settings):
+class TrainingSettings(GrownSettings):
     """The `training` section of params.yaml. The defaults are the paper's."""
+
+    gained = ("batch_by_size", "deterministic")
 
     epochs: int = Field(default=50, ge=1, le=100_000)
     batch_size: int = Field(default=4, ge=1, le=65_536)
@@ -47,6 +49,8 @@ class TrainingSettings(Settings):
     patience: int = Field(default=10, ge=1)
     devices: int = Field(default=1, ge=1, le=64)
     bf16: bool = True  # on CUDA only
+    batch_by_size: bool = False
+    deterministic: bool = False  # a CPU is so anyway
 
     @model_validator(mode="after")
     def _check_devices(self) -> Self:

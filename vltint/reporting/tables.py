@@ -97,8 +97,8 @@ def cost_table(study: Study, dataset: str) -> Table:
     columns = [
         Column("Parameters (M)", "lower"),
         Column("GFLOP/video", "lower", 3),
-        Column("Training (s/epoch)", "lower", 1),
-        Column("Decoding (ms/video)", "lower", 1),
+        Column("Training (s/epoch)", None, 1),
+        Column("Decoding (ms/video)", None, 1),
     ]
     for name in study.variants:
         figures = []
@@ -121,7 +121,8 @@ def cost_table(study: Study, dataset: str) -> Table:
         rows.append(Row(name, cells, details=_data_kind(study, dataset), title=title_of(study, name)))
     caption = (
         f"{SYNTHETIC + ' ' if study.datasets[dataset].synthetic else ''}Operations are those of a teacher-forced "
-        f"forward pass, over the first 16 training videos. Times are on {'; '.join(sorted(devices))}, with other "
-        f"jobs perhaps running. The lowest is in bold and the second lowest underlined. {seeds_note(len(study.seeds))}"
+        f"forward pass, over the first 16 training videos. Times are on {'; '.join(sorted(devices))}, from jobs "
+        "that shared the machine, so they do not rank the rows. Of the other figures, the lowest is in bold and the "
+        f"second lowest underlined. {seeds_note(len(study.seeds))}"
     )
     return Table(f"cost.{dataset}", f"Cost on {_title(study, dataset)}", caption, columns, rows)

@@ -7,6 +7,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,7 @@ import torch.distributed as dist
 from torch import Tensor
 from tqdm import tqdm
 
+from vltint._cuda import deterministic_kernels
 from vltint._errors import InputError
 from vltint._files import FORMATS, atomic, check_format
 from vltint._progress import bar
@@ -23,6 +25,7 @@ from vltint.features.loading import Examples, batches
 from vltint.losses import Objective
 from vltint.models.vltint import VLTinT
 from vltint.training.optimiser import Optimiser
+from vltint.training.order import Size, epoch_batches, sizes_of
 
 logger = logging.getLogger(__name__)
 
@@ -69,9 +72,14 @@ class Trainer:
             self._resume(optimiser, self.checkpoint) if self.checkpoint and self.checkpoint.exists() else Progress()
         )
         done = len(progress.history) * steps_per_epoch
-        with bar(None, self.name, "batch", initial=done, total=optimiser.total_steps) as steps:
+        steps = bar(None, self.name, "batch", initial=done, total=optimiser.total_steps)
+        with steps, deterministic_kernels(self.settings.deterministic):
             self._train(optimiser, progress, steps)
         return progress
+
+    @cached_property
+    def _sizes(self) -> list[Size] | None:
+        return sizes_of(self.videos) if self.settings.batch_by_size else None
 
     def _train(self, optimiser: Optimiser, progress: Progress, steps: tqdm) -> None:
         while len(progress.history) < self.settings.epochs and progress.epochs_without_gain < self.settings.patience:
@@ -100,10 +108,10 @@ class Trainer:
 
     def _train_epoch(self, optimiser: Optimiser, epoch: int, progress: Progress, steps: tqdm) -> dict[str, float]:
         # All random state follows from the seed and the epoch, so a resumed epoch repeats exactly.
-        order = np.random.default_rng([self.seed, epoch]).permutation(len(self.videos)).tolist()
+        random = np.random.default_rng([self.seed, epoch])
+        groups = epoch_batches(len(self.videos), self.settings.batch_size, random, self._sizes)
         torch.manual_seed(int(np.random.SeedSequence([self.seed, epoch, _rank() + 1]).generate_state(1)[0]))
-        size, ranks = self.settings.batch_size, dist.get_world_size() if dist.is_initialized() else 1
-        groups = [order[start : start + size] for start in range(0, len(order), size)]
+        ranks = dist.get_world_size() if dist.is_initialized() else 1
         shares = [group[_rank() :: ranks] for group in groups]
         device = next(self.objective.parameters()).device
         loaded = batches(self.videos, [share or group[:1] for share, group in zip(shares, groups, strict=True)], device)

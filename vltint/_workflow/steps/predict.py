@@ -2,7 +2,7 @@ import time
 
 import numpy as np
 
-from vltint._cuda import default_device
+from vltint._cuda import default_device, deterministic_kernels
 from vltint._files import write_json, write_record
 from vltint._layout import DataPaths, ResultPaths
 from vltint._workflow.job import Task
@@ -30,7 +30,8 @@ def run(task: Task, dataset: str, row: str, seed: int) -> None:
         videos, _ = read_split(data.usable(split))
         donors = _donors([video.id for video in videos], data, seed) if row == SWAPPED else {}
         video_set = VideoSet(videos, data.features, saved.features, settings, saved.lexicon, donors, streams)
-        paragraphs = caption_videos(saved.model, video_set, **decoding.model_dump())
+        with deterministic_kernels(saved.training.get("training", {}).get("deterministic", False)):
+            paragraphs = caption_videos(saved.model, video_set, **decoding.model_dump())
         write_json(results.predictions(dataset, row, seed, split), predictions_record(paragraphs))
         captioned += len(videos)
     record = {

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 import numpy as np
 import torch
@@ -23,6 +23,8 @@ from vltint.features.networks.framing import Framing
 
 Kind = Literal["picture model", "video model", "classifier", "vision-language model", "detector", "text model"]
 _TEXT_BATCH = 128
+# Detectors are most of the work. bfloat16 would round a box's corner to 4 or 8 pixels.
+_DETECTOR_PRECISION = {"cuda": torch.float16}
 
 
 @dataclass(frozen=True)
@@ -117,7 +119,12 @@ class Network(ABC):
     @attention_without_cudnn()
     def see(self, pictures: Sequence[np.ndarray]) -> Sequence[View | Detections]:
         """Bytes of one shape: (height, width, 3), or for a video model (frames, height, width, 3)."""
-        return self.forward(self.framing.normalised(torch.from_numpy(np.stack(pictures)).to(self.device)))
+        pixels = self.framing.normalised(torch.from_numpy(np.stack(pictures)).to(self.device))
+        if self.kind != "detector" or self.device.type not in _DETECTOR_PRECISION:
+            return self.forward(pixels)
+        with torch.autocast(self.device.type, _DETECTOR_PRECISION[self.device.type]):
+            found = cast(Sequence[Detections], self.forward(pixels))
+        return [Detections(each.boxes.float(), each.scores.float(), each.classes) for each in found]
 
     @torch.inference_mode()
     @attention_without_cudnn()
