@@ -12,6 +12,7 @@ from vltint._install import naming_what_to_install
 from vltint._workflow.messages import reported
 from vltint.cli import evaluate, workflow
 from vltint.cli.caption import caption
+from vltint.cli.estimate import estimate
 from vltint.cli.table import table
 
 _PROTOCOLS = ["mart", "vltint", "coco", "activitynet"]
@@ -62,6 +63,9 @@ def _parser() -> argparse.ArgumentParser:
 
     run = add("run", workflow.run, "Run the workflow in a workspace. What follows DIR goes to Snakemake.")
     run.add_argument("dir", type=Path, metavar="DIR")
+    cost = add(
+        "estimate", estimate, "Time a few steps here, and print the hours and the disk that the study will take."
+    )
     accept = add("accept", workflow.accept, "Keep the existing results after a change of code that cannot alter them.")
     ui = add("ui", workflow.ui, "Open the MLflow UI on a workspace's runs.")
     ui.add_argument("--port", type=int, default=5000)
@@ -77,7 +81,7 @@ def _parser() -> argparse.ArgumentParser:
     runs.add_argument("--against", metavar="ROW", help="the row that the others are tested against")
     runs.add_argument("--superseded", action="store_true", help="also runs that their study's tables no longer show")
     runs.add_argument("--format", choices=["tex", "md", "csv"], default="tex")
-    for subparser in (accept, ui, upgrade, runs):
+    for subparser in (cost, accept, ui, upgrade, runs):
         subparser.add_argument("dir", type=Path, nargs="?", default=Path(), metavar="DIR")
 
     score = add("score", evaluate.score, "Score any system's predictions, or rank several systems.")

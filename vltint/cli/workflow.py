@@ -40,13 +40,13 @@ def init(options: Namespace) -> None:
     logger.info("Wrote %s. Next: vltint run %s", options.dir / PARAMS, shlex.quote(str(options.dir)))
 
 
-def _enter(folder: Path) -> None:
+def enter(folder: Path) -> None:
     if not (folder / PARAMS).is_file():
         raise InputError(f"{folder} has no {PARAMS}. Make a workspace with: vltint init {shlex.quote(str(folder))}")
     os.chdir(folder)
 
 
-def _snakemake(*arguments: str) -> list[str]:
+def snakemake_command(*arguments: str) -> list[str]:
     from vltint._workflow.workspace import snakefile_of
 
     # Ours come first, so that the user's own --cores wins. The last takes one value, so a target can follow it.
@@ -65,14 +65,14 @@ def _snakemake(*arguments: str) -> list[str]:
 
 def run(options: Namespace) -> None:
     require("snakemake")
-    _enter(options.dir)
-    os.execv(sys.executable, _snakemake(*options.snakemake))
+    enter(options.dir)
+    os.execv(sys.executable, snakemake_command(*options.snakemake))
 
 
 def upgrade(options: Namespace) -> None:
     from vltint._workflow.workspace import upgrade_workspace
 
-    _enter(options.dir)
+    enter(options.dir)
     upgrade_workspace(Path())
     logger.info("The workspace has a Snakefile, profiles and dvc.yaml. Its results are as they were.")
 
@@ -82,7 +82,7 @@ def accept(options: Namespace) -> None:
     from vltint._workflow.migration.released_code import accept_receipts
     from vltint.config.load import load_study
 
-    _enter(options.dir)
+    enter(options.dir)
     study = load_study(PARAMS)
     accepted = AcceptedCode(study.name)
     count = accept_receipts(accepted, study) + accepted.accept_all()
@@ -93,7 +93,7 @@ def accept(options: Namespace) -> None:
 def ui(options: Namespace) -> None:
     from vltint.reporting.tracking import open_ui, server
 
-    _enter(options.dir)
+    enter(options.dir)
     _catch_up_mirror()
     if server():
         logger.info("The runs are on the server in MLFLOW_TRACKING_URI. Open that address.")
@@ -102,24 +102,29 @@ def ui(options: Namespace) -> None:
         open_ui(options.port)
 
 
+def pending_files(target: str) -> tuple[subprocess.CompletedProcess[str], list[str]]:
+    """How the planning of `target` ended, and a line for each file that it would write."""
+    planned = subprocess.run(snakemake_command(target, "--summary"), capture_output=True, text=True, check=False)
+    return planned, [line for line in planned.stdout.splitlines() if line.endswith("\tupdate pending")]
+
+
 def _catch_up_mirror() -> None:
     """As after `dvc pull`. Runs the rule `track`, if that takes no other job."""
-    planned = subprocess.run(_snakemake("track", "--summary"), capture_output=True, text=True, check=False)
-    pending = [line for line in planned.stdout.splitlines() if line.endswith("\tupdate pending")]
+    planned, pending = pending_files("track")
     if planned.returncode:
         logger.warning(
             "The study cannot be planned, so MLflow shows it as it was last built.\n%s", planned.stderr.strip()
         )
     elif any(not line.startswith(f"{STATE}/") for line in pending):
         logger.warning("The study is not up to date. MLflow shows it as far as it has been built.")
-    elif pending and subprocess.call(_snakemake("track")):
+    elif pending and subprocess.call(snakemake_command("track")):
         logger.warning("MLflow could not be brought up to date, and shows the runs that it has.")
 
 
 def link(options: Namespace) -> None:
     from vltint._workflow import dvc_links
 
-    _enter(Path())
+    enter(Path())
     dvc_links.link()
 
 

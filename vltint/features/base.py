@@ -2,9 +2,9 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -73,19 +73,25 @@ class Extractors(ABC):
 
     def _extract_each(self, paths: Iterable[Path], parts: Collection[Part]) -> Iterator[Features | UnusableVideo]:
         """A batch runs on across videos, and the next one is decoded meanwhile."""
-        stream, snippets = self._prepared(paths, parts), list[Snippet]()
+        snippets = list[Snippet]()
+        for item in chain.from_iterable(self._seen_in_batches(paths, parts)):
+            if not isinstance(item, _End):
+                snippets.append(item)
+                continue
+            if isinstance(item.outcome, UnusableVideo):
+                yield item.outcome
+            else:
+                yield joined(snippets, item.outcome, parts, self.settings)
+            snippets = []
+
+    def _seen_in_batches(
+        self, paths: Iterable[Path], parts: Collection[Part]
+    ) -> Generator[list[Snippet | _End], None, None]:
+        stream = self._prepared(paths, parts)
         for batch in _one_ahead(iter(lambda: list(islice(stream, self.batch_size)), [])):
             prepared = [item for item in batch if not isinstance(item, _End)]
             seen = iter(self.look_at_many(prepared, parts) if prepared else ())
-            for item in batch:
-                if not isinstance(item, _End):
-                    snippets.append(next(seen))
-                    continue
-                if isinstance(item.outcome, UnusableVideo):
-                    yield item.outcome
-                else:
-                    yield joined(snippets, item.outcome, parts, self.settings)
-                snippets = []
+            yield [item if isinstance(item, _End) else next(seen) for item in batch]
 
     def _prepared(self, paths: Iterable[Path], parts: Collection[Part]) -> Iterator[Any]:
         for path in paths:

@@ -30,7 +30,7 @@ def starting_point(
     """The model, and the data set's text in that model's vocabulary."""
     if variant.start is None:
         torch.manual_seed(seed)
-        return _new_model(variant.model, index, text), text
+        return untrained_model(variant.model, index, text), text
     saved, where = read_model(variant.start.folder(seed)), f"{setting}: {variant.start.folder(seed)}"
     _require_same_inputs(saved, variant.model, index, where)
     _compare_features(saved, index["extractor"], variant.start.train, where)
@@ -40,7 +40,7 @@ def starting_point(
         return saved.model, _in_vocabulary_of(saved.lexicon, text)
     text = _with_words_of(saved.lexicon, text)
     torch.manual_seed(seed)
-    model = _new_model(variant.model, index, text)
+    model = untrained_model(variant.model, index, text)
     _take_weights(model, text.lexicon, saved, where)
     return model, text
 
@@ -64,7 +64,7 @@ def _sizes(settings: ModelSettings, index: Mapping[str, Any], text: TextStore) -
     return Sizes(environment, agents, text.word_vectors.shape[1], len(vocabulary.tokens), vocabulary.output_size, own)
 
 
-def _new_model(settings: ModelSettings, index: Mapping[str, Any], text: TextStore) -> VLTinT:
+def untrained_model(settings: ModelSettings, index: Mapping[str, Any], text: TextStore) -> VLTinT:
     model = VLTinT(settings, _sizes(settings, index, text))
     with torch.no_grad():
         model.word_table.weight[len(SPECIAL_TOKENS) :] = torch.from_numpy(text.word_vectors)

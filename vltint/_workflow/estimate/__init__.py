@@ -1,0 +1,1 @@
+"""What a study will cost, from short trials on this machine."""
