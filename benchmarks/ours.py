@@ -8,16 +8,17 @@ from typing import Any
 import torch
 from torch import Tensor
 from torch.utils.flop_counter import FlopCounterMode
-from workload import FEATURE_WIDTH, TEXT_WIDTH
+from workload import FEATURE_WIDTH, TEXT_WIDTH, TRAINING_STEPS
 
 from vltint.config.model import ModelSettings
-from vltint.config.training import LossSettings
+from vltint.config.training import LossSettings, TrainingSettings
 from vltint.data.batch import ABSENT, Example, collate
 from vltint.data.vocabulary import EOS
 from vltint.losses import Objective
 from vltint.models.ham import HybridAttention
 from vltint.models.vltint import Sizes, VLTinT
 from vltint.search import generate
+from vltint.training.optimiser import Optimiser
 
 VARIANTS = {
     "vltint": (ModelSettings(), LossSettings()),
@@ -30,6 +31,7 @@ class Ours:
         settings, loss = VARIANTS[variant]
         self.model = VLTinT(settings, Sizes(FEATURE_WIDTH, FEATURE_WIDTH, TEXT_WIDTH, vocabulary_size, vocabulary_size))
         self.objective = Objective(self.model, loss, TEXT_WIDTH)
+        self.optimiser = Optimiser(self.objective, TrainingSettings(), TRAINING_STEPS)
         self.batch = collate(examples)
         self.lengths = [[len(words) for words in example.words or ()] for example in examples]
 
@@ -37,8 +39,7 @@ class Ours:
         return self.objective.train()(self.batch)["loss"]
 
     def train(self) -> None:
-        self.objective.zero_grad()
-        self.forward().backward()
+        self.optimiser.step(self.batch)
 
     def warm_up_decoding(self) -> None:
         self.decode()

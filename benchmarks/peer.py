@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor
-from workload import FEATURE_WIDTH, MAX_WORDS, SCENE_WORDS, TEXT_WIDTH
+from workload import FEATURE_WIDTH, MAX_WORDS, SCENE_WORDS, TEXT_WIDTH, TRAINING_STEPS
 
 from vltint.data.batch import Example
 from vltint.data.vocabulary import BOS, CLS, EOS, SEP, VID
@@ -33,6 +33,11 @@ class Peer:
         self.translator = importlib.import_module("src.translator").Translator(
             SimpleNamespace(cuda=False), {"model_cfg": config}, self.model
         )
+        optimization = importlib.import_module("src.rtransformer.optimization")
+        self.adam = optimization.BertAdam(list(self.model.parameters()), lr=1e-4, warmup=0.1, t_total=TRAINING_STEPS)
+        self.average, self.steps = optimization.EMA(0.9999), 0
+        for name, parameter in self.model.named_parameters():
+            self.average.register(name, parameter.data)
         turns = [
             [_padded_event(example, turn) if turn < len(example.spans) else _filler(examples) for example in examples]
             for turn in range(max(len(example.spans) for example in examples))
@@ -47,8 +52,13 @@ class Peer:
         return self.model.train()(*self.inputs.values())[0]
 
     def train(self) -> None:
+        """Their whole step, without the anomaly detection that their loop turns on, which would slow it."""
         self.model.zero_grad()
         self.forward().backward()
+        torch.nn.utils.clip_grad_norm_(self.model.parameters(), 1)
+        self.adam.step()
+        self.average(self.model, self.steps)
+        self.steps += 1
 
     def warm_up_decoding(self) -> None:
         with torch.no_grad():

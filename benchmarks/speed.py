@@ -4,6 +4,7 @@ import argparse
 import importlib
 import json
 import os
+import statistics
 import sys
 from pathlib import Path
 from typing import Any
@@ -26,6 +27,15 @@ def compare_models(workload: Workload, options: argparse.Namespace) -> list[dict
     return batches
 
 
+def median_ratios(batches: list[dict[str, Any]]) -> dict[str, float | None]:
+    """Theirs / ours. Those of `released` are like for like."""
+    return {
+        prefix + ratio: statistics.median(batch[side][ratio] for batch in batches) if "theirs" in batches[0] else None
+        for side, prefix in (("vltint", ""), ("released", "released_"))
+        for ratio in RATIOS
+    }
+
+
 def describe(figures: Any) -> str:
     if isinstance(figures, dict):
         return "(" + ", ".join(f"{name} {describe(value)}" for name, value in figures.items()) + ")"
@@ -42,7 +52,7 @@ def main() -> None:
     parser.add_argument("--random-batches", type=int, default=3)
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--threads", type=int, default=os.cpu_count())
-    parser.add_argument("--json", action="store_true", help="print JSON; train, decode and memory are theirs / ours")
+    parser.add_argument("--json", action="store_true", help="print JSON, with the median ratios theirs / ours")
     options = parser.parse_args()
     if min(options.repeats, options.threads) < 1 or options.random_batches < 0:
         parser.error("--repeats and --threads must be 1 or more, and --random-batches 0 or more")
@@ -56,7 +66,8 @@ def main() -> None:
     results: dict[str, Any] = {"threads": options.threads}
     if options.only != "pipeline":
         results["batches"] = compare_models(workload, options)
-        results |= {ratio: results["batches"][0]["vltint"].get(ratio) for ratio in RATIOS}
+        results |= (ratios := median_ratios(results["batches"]))
+        print(f"median: {describe(ratios)}", file=sys.stderr if options.json else sys.stdout, flush=True)
     if options.only != "model":
         # Imported late, to keep the pipeline's libraries out of the models' peak memory.
         for name, figures in importlib.import_module("stages").measure_all(workload, options.threads):

@@ -125,7 +125,7 @@ def one_long_video(workload: Workload, count: int, threads: int) -> dict[str, fl
     )
     runner = Ours("vltint", [example], workload.vocabulary_size)
     runner.train()
-    figures = {"train_s": seconds(runner.train, 3), "peak_gb": peak_gb(), "decode_s": seconds(runner.decode)}
+    figures = {"train_s": seconds(runner.train, 3), "peak_gb": peak_gb(), "decode_s": seconds(runner.decode, 5)}
     return figures | {"forward_gflop": runner.forward_gflop()}
 
 

@@ -11,6 +11,7 @@ from vltint.data.vocabulary import SPECIAL_TOKENS, frequent_words, tokenize
 
 SNIPPETS, FEATURE_WIDTH, TEXT_WIDTH, SCENE_WORDS, MEAN_AGENTS = 100, 2048, 512, 35, 3
 BATCH_SIZE, MAX_EVENTS, MAX_WORDS = 4, 6, 20
+TRAINING_STEPS = 50 * 2503  # the paper's on ActivityNet, which set the learning rate of the first few
 
 
 class Workload:

@@ -2,7 +2,8 @@
 
 import json
 
-from contest import compare
+from contest import RATIOS, compare
+from speed import median_ratios
 from workload import Workload
 
 
@@ -21,3 +22,11 @@ def test_each_variant_is_measured_in_every_round(tmp_path):
     assert sides["released"]["kept"] == {"agents": 1, "words": 1, "memory": 1}
     assert 0 < sides["vltint"]["kept"]["words"] < 1
     assert sides["vltint"]["forward_gflop"] < sides["released"]["forward_gflop"]
+
+
+def test_the_ratios_are_medians_over_the_batches():
+    batches = [
+        {"theirs": {}, "vltint": dict.fromkeys(RATIOS, 10 * ratio), "released": dict.fromkeys(RATIOS, ratio)}
+        for ratio in (9, 1, 2)
+    ]
+    assert median_ratios(batches) == dict.fromkeys(RATIOS, 20) | {f"released_{name}": 2 for name in RATIOS}

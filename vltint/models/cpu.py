@@ -1,15 +1,17 @@
 """Layers that compute what torch's do, faster on a CPU."""
 
-from typing import Any
-
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
+
+from vltint.models import onednn
 
 _WIDE = 256
 
 
 def linear(rows: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+    if torch.is_grad_enabled() and onednn.suits(rows, weight):
+        return onednn.linear(rows, weight, bias)
     few = 1 < rows.shape[:-1].numel() <= 16 and weight.shape[1] >= _WIDE
     if torch.is_grad_enabled() or not (few and rows.is_cpu) or bias is None:
         return F.linear(rows, weight, bias)
@@ -33,18 +35,4 @@ class Dropout(nn.Dropout):
             return super().forward(rows)
         draws = torch.empty(-(-rows.numel() // 4), dtype=torch.int64).random_(-(2**63), None)
         kept = draws.view(torch.int16)[: rows.numel()].view(rows.shape) >= int(self.p * 2**16) - 2**15
-        return _Masked.apply(rows, kept.view(torch.uint8), 1 / (1 - self.p))
-
-
-class _Masked(torch.autograd.Function):
-    """`where` is not vectorised on a CPU, and a plain product would keep a mask of floats for the backward pass."""
-
-    @staticmethod
-    def forward(ctx: Any, rows: Tensor, kept: Tensor, scale: float) -> Tensor:
-        ctx.save_for_backward(kept)
-        ctx.scale = scale
-        return kept.to(rows.dtype).mul_(rows).mul_(scale)
-
-    @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None, None]:
-        return ctx.saved_tensors[0].to(gradient.dtype).mul_(ctx.scale).mul_(gradient), None, None
+        return (rows * kept.view(torch.uint8)).mul_(1 / (1 - self.p))  # `where` is not vectorised, nor are booleans

@@ -43,9 +43,9 @@ class Optimiser:
     def step(self, batch: Batch, counts: bool = True) -> dict[str, float]:
         """One update. Returns the losses, and raises JobError if they or their gradient are not finite."""
         self._losses.train()
+        self.adam.zero_grad()  # first, so that the last gradients are gone when memory peaks
         with torch.autocast("cuda", torch.bfloat16, enabled=self.on_gpu and self.settings.bf16 and _has_bf16()):
             losses = self._losses(batch, counts)
-        self.adam.zero_grad()
         losses["loss"].backward()
         norm = nn.utils.clip_grad_norm_(self.objective.parameters(), self.settings.clip_norm, foreach=True)
         values = torch.stack([*losses.values(), norm]).detach()
