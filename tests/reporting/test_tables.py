@@ -43,6 +43,12 @@ def test_best_second_deviation_and_significance():
     ]
 
 
+def test_a_mean_of_one_run_lines_up_with_the_means_of_several():
+    cells = [line.split(" & ")[-2:] for line in formats.latex(TABLE).splitlines() if line.endswith(r"\\")][1:]
+    assert [r"\hphantom" in cider for cider, _ in cells] == [False, True, True, True]
+    assert not any(r"\hphantom" in repetition for _, repetition in cells)
+
+
 def test_names_stay_text():
     assert "<b>|" not in formats.html(TABLE) and r"\input{" not in formats.latex(TABLE)
     rows = list(csv.DictReader(formats.csv(TABLE).splitlines()))

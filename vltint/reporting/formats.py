@@ -26,6 +26,7 @@ class _Style(NamedTuple):
     group: str = "<i>{}</i>"
     cite: str = ""
     interval: str = " ({}, {})"
+    unseen: str = ""  # takes a text's room
 
 
 _LATEX = _Style(
@@ -39,6 +40,7 @@ _LATEX = _Style(
     r"\emph{{{}}}",
     r"~\cite{{{}}}",
     "",  # always on a line of its own
+    r"\hphantom{{{}}}",
 )
 _MARKDOWN = _Style(escape_markdown, "**{}**", "<u>{}</u>", group="*{}*")
 _HTML = _Style(html_text.escape, "<b>{}</b>", "<u>{}</u>", "<small> ± {}</small>", "<sup>†</sup>")
@@ -59,10 +61,16 @@ def _cells(table: Table, row: Row, style: _Style) -> list[str]:
         if cell.deviation is not None:
             text += style.deviation.format(f"{cell.deviation:.{column.decimals}f}")
         text += style.significant if cell.p is not None and cell.p < SIGNIFICANCE else ""
+        if cell.deviation is None and style.deviation and _has_deviations(table, column):  # so that the means line up
+            text += style.unseen.format(style.deviation.format(f"{0:.{column.decimals}f}"))
         return text + (style.interval.format(*_ends(cell.interval, column.decimals)) if cell.interval else "")
 
     name = style.escape(row.title or row.name) + (style.cite.format(_key(row.cite)) if row.cite else "")
     return [name + (f" ({style.escape(row.note)})" if row.note else ""), *map(cell_text, table.columns)]
+
+
+def _has_deviations(table: Table, column: Column) -> bool:
+    return any((cell := row.cells.get(column.name)) and cell.deviation is not None for row in table.rows)
 
 
 def _ends(interval: tuple[float, float], decimals: int) -> list[str]:
