@@ -8,8 +8,10 @@ import torch
 import torch.nn.functional as F
 from torch.utils.flop_counter import FlopCounterMode
 
+from vltint.config.model import ModelSettings
 from vltint.models import onednn
-from vltint.models.cpu import Dropout, Linear
+from vltint.models.cpu import Dropout, Linear, attend_within_tiny_sets
+from vltint.models.layers import Attend
 
 needs_onednn = pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="this torch has no oneDNN")
 
@@ -66,3 +68,15 @@ def test_dropout_drops_its_share_and_scales_the_rest():
     dropped.sum().backward()
     assert set(dropped.tolist()) == {0, 1.25} and dropped.mean().item() == pytest.approx(1, abs=0.01)
     assert torch.equal(rows.grad, dropped)
+
+
+@pytest.mark.parametrize("members", [1, 2])
+@pytest.mark.parametrize("spread", [1, 100])
+def test_tiny_sets_get_the_values_and_gradients_of_torchs_attention(members, spread):
+    torch.manual_seed(0)
+    projected = (spread * torch.randn(7, members, 3 * 12, dtype=torch.float64)).requires_grad_()
+    ours = attend_within_tiny_sets(projected, heads=3)
+    theirs = Attend(ModelSettings(width=12, heads=3, dropout=0))(*projected.chunk(3, dim=-1))
+    torch.testing.assert_close(ours, theirs)
+    gradient = torch.randn_like(ours)
+    torch.testing.assert_close(*(torch.autograd.grad(each, projected, gradient) for each in (ours, theirs)))

@@ -1,5 +1,6 @@
 """One job's process: its log, its locks and its GPUs, around the step that does the work."""
 
+import gc
 import importlib
 import logging
 import os
@@ -9,6 +10,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from types import ModuleType
 
 from filelock import FileLock, Timeout
 
@@ -54,7 +56,18 @@ def run_job(settings_file: Path, step: str, wildcards: Mapping[str, str], log: P
     alone = FileLock(f"{job_folder('locks', log)}.lock")
     with logged_to(log), alone, claim_gpus(gpus_wanted(study, step, wildcards)), _own_line():
         require_working_gpus()
-        importlib.import_module(f"vltint._workflow.steps.{step}").run(task, **arguments)
+        _import_step(step).run(task, **arguments)
+    gc.freeze()  # the process ends here, so a last collection would only delay the next job
+
+
+def _import_step(step: str) -> ModuleType:
+    """What libraries make as they load is no garbage, and searching it again and again costs each job seconds."""
+    gc.disable()
+    try:
+        return importlib.import_module(f"vltint._workflow.steps.{step}")
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 class _LogFile(logging.FileHandler):

@@ -5,7 +5,7 @@ from torch import Tensor, nn
 
 from vltint.config.model import ModelSettings
 from vltint.data.batch import ABSENT
-from vltint.models.cpu import Linear, linear
+from vltint.models.cpu import Linear, attend_within_tiny_sets, is_tiny_set, linear
 from vltint.models.layers import Block, masked_mean, positions_of, take
 
 Folded = tuple[Tensor, Tensor]
@@ -27,10 +27,9 @@ class Fuse(nn.Module):
         self, sets: Tensor, real: Tensor | None = None, projected: Tensor | None = None, folded: Folded | None = None
     ) -> Tensor:
         """The same, for a caller who has kept the members' queries, keys and values (S, M, 3D), or `folded()`."""
-        attention = self.block.attention
         mask = None if real is None else real[:, None, None, :]
-        projected = attention.qkv(sets) if projected is None else projected
-        members = self._finish(sets, attention.attend(*projected.chunk(3, dim=-1), mask), folded)
+        projected = self.block.attention.qkv(sets) if projected is None else projected
+        members = self._finish(sets, self._attend(projected, mask), folded)
         return members.mean(1) if real is None else masked_mean(members, real)
 
     def ragged(
@@ -52,14 +51,13 @@ class Fuse(nn.Module):
         lengths = [size * count for size, count in groups]
         sorted_sets = take(sets, by_size).flatten()
         members = take(sorted_sets, positions_of(sorted_sets != ABSENT, sum(lengths)))
-        attention = self.block.attention
         if projected is None:
-            distinct = attention.qkv(take(pool, positions_of(is_used, used)))
+            distinct = self.block.attention.qkv(take(pool, positions_of(is_used, used)))
             by_member = take(distinct, take(is_used.cumsum(0) - 1, members))
         else:
             by_member = take(projected, members)
         attended = [
-            attention.attend(*group.view(count, size, -1).chunk(3, dim=-1)).flatten(0, 1)
+            self._attend(group.view(count, size, -1)).flatten(0, 1)
             for (size, count), group in zip(groups, by_member.split(lengths), strict=True)
         ]
         outputs = self._finish(take(pool, members), torch.cat(attended), folded)
@@ -70,6 +68,12 @@ class Fuse(nn.Module):
         """The weight and bias of the two linear maps that follow the attention, as one."""
         output = self.block.attention.output.linear
         return output.weight @ self.mix.weight, output(self.mix.bias)
+
+    def _attend(self, projected: Tensor, mask: Tensor | None = None) -> Tensor:
+        attend = self.block.attention.attend
+        if mask is None and not (attend.training and attend.dropout) and is_tiny_set(projected):
+            return attend_within_tiny_sets(projected, attend.heads)
+        return attend(*projected.chunk(3, dim=-1), mask)
 
     def _finish(self, members: Tensor, attended: Tensor, folded: Folded | None) -> Tensor:
         output = self.block.attention.output

@@ -6,7 +6,7 @@ from typing import Any
 
 import torch
 import torch.distributed as dist
-from torch import nn
+from torch import Tensor, nn
 from torch.nn.parallel import DistributedDataParallel
 
 from vltint._errors import JobError
@@ -22,7 +22,15 @@ class Optimiser:
         self.objective, self.settings, self.total_steps = objective, settings, total_steps
         self.steps = 0
         self.average = copy.deepcopy(objective.model).eval().requires_grad_(False)
-        parameters = list(objective.parameters())
+        # Listed once: walking the modules takes a small model a tenth of its step.
+        self._parameters = parameters = list(objective.parameters())
+        self._averaged: list[Tensor] = list(self.average.parameters())
+        self._trained: list[Tensor] = list(objective.model.parameters())
+        self._buffers = [
+            (averaged, trained, name)
+            for averaged, trained in zip(self.average.modules(), objective.model.modules(), strict=True)
+            for name, _ in trained.named_buffers(recurse=False)
+        ]
         self.on_gpu = parameters[0].is_cuda
         groups: list[dict[str, Any]] = [
             {"params": [p for p in parameters if p.ndim > 1], "weight_decay": settings.weight_decay},
@@ -47,7 +55,7 @@ class Optimiser:
         with torch.autocast("cuda", torch.bfloat16, enabled=self.on_gpu and self.settings.bf16 and _has_bf16()):
             losses = self._losses(batch, counts)
         losses["loss"].backward()
-        norm = nn.utils.clip_grad_norm_(self.objective.parameters(), self.settings.clip_norm, foreach=True)
+        norm = nn.utils.clip_grad_norm_(self._parameters, self.settings.clip_norm, foreach=True)
         values = torch.stack([*losses.values(), norm]).detach()
         if dist.is_initialized():
             dist.all_reduce(values)
@@ -64,9 +72,9 @@ class Optimiser:
         self.steps += 1
         decay = min(self.settings.average_decay, (1 + self.steps) / (10 + self.steps))
         with torch.no_grad():
-            torch._foreach_lerp_(list(self.average.parameters()), list(self.objective.model.parameters()), 1 - decay)
-            for averaged, buffer in zip(self.average.buffers(), self.objective.model.buffers(), strict=True):
-                averaged.copy_(buffer)
+            torch._foreach_lerp_(self._averaged, self._trained, 1 - decay)
+            for averaged, trained, name in self._buffers:
+                averaged.get_buffer(name).copy_(trained.get_buffer(name))
         return dict(zip(losses, figures, strict=False))
 
     def state_dict(self) -> dict[str, Any]:
