@@ -15,19 +15,9 @@ from typing import Any, TypeVar
 T = TypeVar("T")
 
 
-class Process(ProcessPoolExecutor):
-    """One fresh process, which keeps its state from call to call."""
-
-    def __init__(self) -> None:
-        super().__init__(1, mp_context=multiprocessing.get_context("spawn"))
-
-    def call(self, function: Callable[..., T], *arguments: Any) -> T:
-        return self.submit(_off_standard_output, function, *arguments).result()
-
-
 def isolated(function: Callable[..., T], *arguments: Any) -> T:
-    with Process() as process:
-        return process.call(function, *arguments)
+    with ProcessPoolExecutor(1, mp_context=multiprocessing.get_context("spawn")) as process:
+        return process.submit(_off_standard_output, function, *arguments).result()
 
 
 def _off_standard_output(function: Callable[..., T], *arguments: Any) -> T:
