@@ -35,6 +35,7 @@ CUT_DOWN = {
 REPORT_RULES = (
     "score_table",
     "sweep_table",
+    "time_variants",
     "cost_table",
     "diagnosis_table",
     "gather_tables",

@@ -136,6 +136,9 @@ class ResultPaths:
     def attention(self, dataset: str) -> Path:
         return self.evaluations / dataset / ".attention.json"
 
+    def timing(self, dataset: str) -> Path:
+        return self.evaluations / dataset / ".timing.json"
+
     @property
     def tables(self) -> Path:
         return self.root / "tables"

@@ -128,10 +128,7 @@ def _would_repeat(paragraph: Tensor, size: int, vocabulary: int) -> Tensor:
 
 def caption_videos(model: VLTinT, videos: VideoSet, *, beam: int = 1, block_ngrams: int = 0) -> dict[str, list[Event]]:
     """Every event of every video, with the model's sentence."""
-    # Videos with as many events as each other keep a batch full until its last turn.
-    order = sorted(range(len(videos)), key=lambda index: len(videos.videos[index].events))
-    size = max(_SENTENCES_AT_ONCE // beam, 1)
-    groups = [order[start : start + size] for start in range(0, len(order), size)]
+    groups = caption_groups(videos, beam)
     loaded = batches(videos, groups, next(model.parameters()).device)
     paragraphs = {}
     for group, batch in zip(bar(groups, "caption", "batch"), loaded, strict=True):
@@ -139,6 +136,13 @@ def caption_videos(model: VLTinT, videos: VideoSet, *, beam: int = 1, block_ngra
             video = videos.videos[index]
             paragraphs[video.id] = with_sentences(video.events, sentences, videos.lexicon.vocabulary)
     return {video.id: paragraphs[video.id] for video in videos.videos}
+
+
+def caption_groups(videos: VideoSet, beam: int) -> list[list[int]]:
+    """Videos with as many events as each other keep a batch full until its last turn."""
+    order = sorted(range(len(videos)), key=lambda index: len(videos.videos[index].events))
+    size = max(_SENTENCES_AT_ONCE // beam, 1)
+    return [order[start : start + size] for start in range(0, len(order), size)]
 
 
 def with_sentences(events: Sequence[Event], sentences: list[list[int]], vocabulary: Vocabulary) -> list[Event]:

@@ -64,6 +64,7 @@ def test_it_opens_whole_and_its_models_caption_as_before(old):
     assert now.notna().all() and now[before.notna()].to_dict() == pytest.approx(before.dropna().to_dict())
     for name, table in figures.items():
         kept = [column for column in table if column not in ("M", "signature") and not column.endswith(" p")]
+        kept = [column for column in kept if not column.startswith(("Training (s", "Decoding (ms"))]  # timed anew
         pd.testing.assert_frame_equal(pd.read_csv(old / f"results/sample/tables/{name}")[kept], table[kept])
     assert {n: run.info.run_id for n, run in old.mlflow_runs()[1].items()} == {
         n: r.info.run_id for n, r in runs.items()

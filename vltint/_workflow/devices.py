@@ -23,6 +23,7 @@ _RESOURCE_GROUPS = {
     "embed_text": "extract",
     "embed_stream": "extract",
     "train": "train",
+    "time_variants": "train",
     "predict": "predict",
     "inspect_attention": "predict",
 }

@@ -93,36 +93,31 @@ def diagnosis_table(study: Study, dataset: str) -> Table:
 
 
 def cost_table(study: Study, dataset: str) -> Table:
-    results, rows, devices = ResultPaths(study.name), [], set()
+    results, rows = ResultPaths(study.name), []
+    timing = read_record(results.timing(dataset), "results")
     columns = [
         Column("Parameters (M)", "lower"),
         Column("GFLOP/video", "lower", 3),
-        Column("Training (s/epoch)", None, 1),
-        Column("Decoding (ms/video)", None, 1),
+        Column("Training (s/epoch)", "lower", 1),
+        Column("Decoding (ms/video)", "lower", 1),
     ]
     for name in study.variants:
-        figures = []
-        for seed in study.seeds:
-            run = read_record(results.model(dataset, study.model_of(name), seed) / RUN, "results")
-            decoding = read_record(results.decoding(dataset, name, seed), "results")["seconds_per_video"]
-            figures.append(
-                [
-                    run["parameters"] / 1e6,
-                    run["flops_per_video"] / 1e9,
-                    run["seconds_per_epoch"],
-                    1000 * decoding,
-                ]
-            )
-            devices.add(run["device"])
-        cells = {
-            column.name: Cell.of(values) for column, values in zip(columns, zip(*figures, strict=True), strict=True)
-        }
-        cells[columns[0].name] = Cell(figures[0][0])  # the same for every seed
+        model = study.model_of(name)
+        runs = [read_record(results.model(dataset, model, seed) / RUN, "results") for seed in study.seeds]
+        figures = [
+            Cell(runs[0]["parameters"] / 1e6),  # the same for every seed
+            Cell.of([run["flops_per_video"] / 1e9 for run in runs]),
+            Cell.of([turn["seconds_per_epoch"] for turn in timing["rounds"][model]]),
+            Cell.of([1000 * turn["seconds_per_video"] for turn in timing["rounds"][name]]),
+        ]
+        cells = {column.name: cell for column, cell in zip(columns, figures, strict=True)}
         rows.append(Row(name, cells, details=_data_kind(study, dataset), title=title_of(study, name)))
     caption = (
         f"{SYNTHETIC + ' ' if study.datasets[dataset].synthetic else ''}Operations are those of a teacher-forced "
-        f"forward pass, over the first 16 training videos. Times are on {'; '.join(sorted(devices))}, from jobs "
-        "that shared the machine, so they do not rank the rows. Of the other figures, the lowest is in bold and the "
-        f"second lowest underlined. {seeds_note(len(study.seeds))}"
+        f"forward pass, over the first 16 training videos. {seeds_note(len(study.seeds))} Times are of seed "
+        f"{study.seeds[0]}'s models, which took turns in one job on {timing['device']}: the mean and standard "
+        f"deviation of {len(timing['rounds'][study.lead])} rounds, without loading. An epoch is scaled up from "
+        f"{timing['training_videos']} training videos, and decoding is of {timing['validation_videos']} validation "
+        "videos. The lowest is in bold and the second lowest underlined."
     )
     return Table(f"cost.{dataset}", f"Cost on {_title(study, dataset)}", caption, columns, rows)

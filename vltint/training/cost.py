@@ -26,8 +26,10 @@ def measure_cost(model: VLTinT, videos: Examples, progress: Progress, device: to
         "flops_per_video": counter.get_total_flops() / count,
         "seconds_per_epoch": progress.training_seconds / len(progress.history) if progress.history else None,
         "share_waiting_for_data": progress.waiting_seconds / progress.training_seconds if progress.history else None,
-        "device": torch.cuda.get_device_name(device)
-        if device.type == "cuda"
-        else f"CPU, {torch.get_num_threads()} thread(s)",
+        "device": device_name(device),
         "torch": torch.__version__,
     }
+
+
+def device_name(device: torch.device) -> str:
+    return torch.cuda.get_device_name(device) if device.type == "cuda" else f"CPU, {torch.get_num_threads()} thread(s)"

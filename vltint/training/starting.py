@@ -37,7 +37,7 @@ def starting_point(
     if not variant.start.train:
         if changed := [key for key, value in variant.model if value != getattr(saved.model.settings, key)]:
             raise InputError(f"{where} is scored as it is, so model.{changed[0]} cannot change. Take that out.")
-        return saved.model, _in_vocabulary_of(saved.lexicon, text)
+        return saved.model, in_vocabulary_of(saved.lexicon, text)
     text = _with_words_of(saved.lexicon, text)
     torch.manual_seed(seed)
     model = untrained_model(variant.model, index, text)
@@ -45,7 +45,7 @@ def starting_point(
     return model, text
 
 
-def _in_vocabulary_of(saved: Lexicon, text: TextStore) -> TextStore:
+def in_vocabulary_of(saved: Lexicon, text: TextStore) -> TextStore:
     same = copy.copy(text)
     same.sentences = [saved.vocabulary.encode(text.vocabulary.tokens[i] for i in ids) for ids in text.sentences]
     same.vocabulary, same.lexicon = saved.vocabulary, saved

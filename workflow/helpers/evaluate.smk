@@ -30,6 +30,10 @@ def features_of_control(wildcards):
     return from_index(wildcards, *(("fingerprints", split, "environment") for split in splits))
 
 
+def decoding_notes(wildcards):
+    return named(**{f"{name}.decoding": variant.decoding for name, variant in STUDY.variants.items()})
+
+
 def protocols(wildcards):
     return named(protocols=dataset_of(wildcards).protocols)
 

@@ -61,10 +61,6 @@ def shown_settings(wildcards):
     )
 
 
-def decoding_notes(wildcards):
-    return named(**{f"{name}.decoding": variant.decoding for name, variant in STUDY.variants.items()})
-
-
 def mirror_attempt(wildcards):
     """Goes up when MLflow was out of reach or something local is deleted, which makes the job run again."""
     last = read_record(PATHS.mirror_state, "results") if PATHS.mirror_state.exists() else {"attempt": 0}

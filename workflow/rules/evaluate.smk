@@ -158,3 +158,26 @@ rule inspect_attention:
         vltint=vltint_job,
     shell:
         "{params.vltint} inspect_attention dataset={wildcards.dataset} --log {log}"
+
+
+rule time_variants:
+    """Times each variant's training and decoding for the cost table, in turns, with no other job beside it."""
+    input:
+        models=lambda w: [model_files(w.dataset, name, STUDY.seeds[0])["card"] for name in STUDY.trainings],
+        splits=lambda w: ancient(per_split(f"{DATA}/usable/{{split}}.json", ["train", dataset_of(w).validation])),
+        index=ancient(f"{DATA}/index.json"),
+    output:
+        f"{RESULTS}/evaluations/{{dataset}}/.timing.json",
+    log:
+        f"{LOGS}/time_variants/{{dataset}}.log",
+    wildcard_constraints:
+        dataset=one_of(DATASETS),
+    threads: lambda w: threads_for("time_variants") if launch.on_cluster(workflow) else workflow.cores
+    resources:
+        **resources_for("time_variants"),
+    params:
+        decoding=decoding_notes,
+        code=code_of("time_variants", lambda w: sorted({c for v in STUDY.variants.values() for c in v.classes.values()})),
+        vltint=vltint_job,
+    shell:
+        "{params.vltint} time_variants dataset={wildcards.dataset} --log {log}"

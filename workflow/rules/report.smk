@@ -56,7 +56,7 @@ rule cost_table:
     """Writes each variant's size, operations and times."""
     input:
         trainings=of_each_run(f"{MODEL}/run.json"),
-        decodings=of_each_run(f"{EVALUATION}/decoding.json"),
+        timing=rules.time_variants.output,
     output:
         table_files("cost.{dataset}", "{dataset}", table="cost"),
     log:

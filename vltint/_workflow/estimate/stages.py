@@ -14,6 +14,7 @@ from vltint._workflow.estimate import machine
 from vltint._workflow.estimate.features import STAND_IN, FeatureTrial, try_features
 from vltint._workflow.estimate.models import ModelTrial, try_models
 from vltint._workflow.locations import fetches_videos
+from vltint._workflow.steps.time_variants import ROUNDS, VIDEOS
 from vltint.config.data import TRAIN
 from vltint.config.resources import JobResources
 from vltint.config.study import Study
@@ -25,7 +26,7 @@ from vltint.reporting.catalogue import table_names
 logger = logging.getLogger(__name__)
 
 _LAST_STEPS = ("inspect_attention", "curves", "html_report", "track")
-_STEPS = ("train", "predict", "extract", "score", "score_table", *_LAST_STEPS)
+_STEPS = ("train", "predict", "extract", "score", "time_variants", "score_table", *_LAST_STEPS)
 _CHECKPOINT_COPIES = 5  # the weights, their average, the best epoch's, and Adam's two moments
 _VIDEOS_SCORED = 300
 
@@ -122,7 +123,15 @@ def _evaluation(
     predictions = [starts["predict"] + videos * trial.prediction_per_video for trial in rows]
     scorings = [starts["score"] + _scoring_seconds(study, dataset, videos)] * (len(rows) + len(study.controls))
     seconds = _wall_seconds(study.resources.predict, predictions) + _wall_seconds(study.resources.other, scorings)
-    return Stage(f"{dataset}: captions and scores", seconds)
+    return Stage(f"{dataset}: captions and scores", seconds + starts["time_variants"] + _timing_seconds(study, models))
+
+
+def _timing_seconds(study: Study, models: dict[str, ModelTrial]) -> float:
+    steps = {name: 1 + math.ceil(VIDEOS / study.variants[name].training.batch_size) for name in study.trainings}
+    return ROUNDS * sum(
+        steps.get(name, 0) * trial.step + VIDEOS * trial.prediction_per_video + trial.checkpoint
+        for name, trial in models.items()
+    )
 
 
 def _scoring_seconds(study: Study, dataset: str, videos: int) -> float:

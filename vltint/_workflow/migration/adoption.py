@@ -21,6 +21,7 @@ from vltint.config.study import Study
 _REBUILT = {
     "score_table",
     "sweep_table",
+    "time_variants",
     "cost_table",
     "diagnosis_table",
     "curves",
