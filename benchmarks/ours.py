@@ -46,13 +46,11 @@ class Ours:
 
     def decode(self) -> None:
         """Decodes greedily, with [EOS] forced at each reference's length and barred before it."""
-        turns = [
-            torch.tensor([self.lengths[video][turn] for video in self.batch.order[:count]])
-            for turn, count in enumerate(self.batch.turns)
-        ]
-        endings = iter(
-            [lengths[lengths >= step] == step for lengths in turns for step in range(int(lengths.max()) + 1)]
+        order, turns = self.batch.order, self.batch.turns
+        lengths = torch.tensor(
+            [self.lengths[video][turn] for turn, count in enumerate(turns) for video in order[:count]]
         )
+        endings = (lengths[lengths >= step] == step for step in range(int(lengths.max()) + 1))
 
         def force_length(module: Any, inputs: Any, logits: Tensor) -> None:
             logits[:, EOS] = torch.where(next(endings), 1e4, -1e4)

@@ -6,7 +6,7 @@ import torch
 from tiny import random_example, random_examples, tiny_model
 
 from vltint.data.batch import collate
-from vltint.data.vocabulary import EOS
+from vltint.data.vocabulary import EOS, PAD
 from vltint.models import TinTDecoder
 from vltint.search import generate
 
@@ -80,9 +80,27 @@ def test_tints_own_writer_gives_the_decoders_logits(monkeypatch, attention, laye
     torch.testing.assert_close(fast[steps], plain[steps], atol=1e-4, rtol=0)
 
 
+@pytest.mark.parametrize("attention", ["hybrid", "soft", "hard"])
+@pytest.mark.parametrize("layers", [1, 2, 3])
+@pytest.mark.parametrize("as_on_a_gpu", [False, True])
+def test_sentences_written_at_once_have_the_logits_of_teacher_forcing(monkeypatch, attention, layers, as_on_a_gpu):
+    monkeypatch.setattr("vltint.models.decoders.tint_writer._ROWS_AT_ONCE", 16)
+    monkeypatch.setattr("vltint.models.decoders.tint_lockstep._may_wait", lambda device: not as_on_a_gpu)
+    model = tiny_model(attention=attention, layers=layers, max_words=20)
+    examples = [*random_examples(), random_example(9, 7)]
+    steps, paragraphs = written_with_uneven_endings(model, collate(examples))
+    batch = collate([replace(example, words=words) for example, words in zip(examples, paragraphs, strict=True)])
+    has_target = batch.text_tokens[:, 1:] != PAD
+    slots = has_target.nonzero()[:, 1]
+    assert len(steps) == has_target.shape[1] and not has_target.all()
+    logits = model(batch).logits
+    torch.testing.assert_close(steps, [logits[slots == slot] for slot in range(len(steps))], atol=1e-4, rtol=0)
+
+
 @pytest.mark.parametrize("decoder", ["tint", "rnn"])
 def test_an_ended_sentence_leaves_the_batch(decoder):
-    steps, paragraphs = written_with_uneven_endings(tiny_model(decoder=decoder), collate(random_examples()))
+    model = tiny_model(decoder=decoder, max_words=20)  # room for every sentence to end
+    steps, paragraphs = written_with_uneven_endings(model, collate(random_examples()))
     lengths = [len(words) for paragraph in paragraphs for words in paragraph]
     assert len(set(lengths)) > 1
     assert sum(map(len, steps)) == sum(length + 1 for length in lengths)

@@ -1,4 +1,4 @@
-"""Writing paragraphs: one cached beam search for every decoder. Greedy decoding is a beam of one."""
+"""Writing paragraphs: one cached beam search for every decoder, and a short cut for TinT's greedy decoding."""
 
 from collections.abc import Sequence
 
@@ -12,11 +12,12 @@ from vltint.data.batch import Batch
 from vltint.data.events import Event
 from vltint.data.vocabulary import BOS, EOS, PAD, SPECIAL_TOKENS, Vocabulary
 from vltint.features.loading import VideoSet, batches
-from vltint.models.decoders.base import Rows, select
+from vltint.models.decoders.base import Rows, real_now_or_later, select
 from vltint.models.decoders.tint import TinTDecoder
+from vltint.models.decoders.tint_lockstep import LockstepWriter
 from vltint.models.decoders.tint_writer import TinTWriter
 from vltint.models.decoders.writer import CachedWriter, Writer
-from vltint.models.layers import positions_of
+from vltint.models.layers import positions_of, take
 from vltint.models.vltint import VLTinT
 
 __all__ = ["generate"]
@@ -36,23 +37,57 @@ def generate(model: VLTinT, batch: Batch, *, beam: int = 1, block_ngrams: int = 
     if beam < 1 or block_ngrams < 0:
         raise InputError(f"beam ({beam}) must be 1 or more, and block_ngrams ({block_ngrams}) 0 or more.")
     paragraphs: list[list[list[int]]] = [[] for _ in batch.order]
-    written = batch.video_tokens.new_zeros(batch.turns[0], 0)
-    writer = _writer(model, model.video_rows(batch), batch.turns, beam)
-    for turn, continuing in enumerate([*batch.turns[1:], 0]):
-        writer.begin(turn)
-        tokens = _search(model, writer, written, beam, block_ngrams)
-        for place, sentence in zip(batch.order, tokens.tolist(), strict=False):
-            paragraphs[place].append([word for word in sentence if word >= len(SPECIAL_TOKENS)])
-        if continuing:
-            writer.end(model.text_rows(tokens[:continuing]))
-            written = torch.cat([written[:continuing], tokens[:continuing]], dim=1)
+    places = [place for count in batch.turns for place in batch.order[:count]]
+    tokens = _sentences(model, model.video_rows(batch), batch.turns, beam, block_ngrams)
+    for place, sentence in zip(places, tokens.tolist(), strict=True):
+        paragraphs[place].append([word for word in sentence if word >= len(SPECIAL_TOKENS)])
     return paragraphs
 
 
-def _writer(model: VLTinT, video: Rows, turns: list[int], beam: int) -> Writer:
-    if type(model.decoder) is TinTDecoder:  # a subclass may read or extend in its own way
-        return TinTWriter(model.decoder, video, turns, beam, model.settings.text_slots)
-    return CachedWriter(model.decoder, video, turns, beam)
+def _sentences(model: VLTinT, video: Rows, turns: list[int], beam: int, block_ngrams: int) -> Tensor:
+    """Each event's tokens (N, Lt), from [BOS] on."""
+    decoder, slots = model.decoder, model.settings.text_slots
+    writer: Writer
+    if type(decoder) is not TinTDecoder:  # a subclass may read or extend in its own way
+        writer = CachedWriter(decoder, video, turns, beam)
+    elif beam > 1 or block_ngrams:
+        writer = TinTWriter(decoder, video, turns, beam, slots)
+    else:
+        return _greedy_in_lockstep(model, LockstepWriter(decoder, video, turns, slots), turns)
+    sentences, written = [], video.real.new_zeros(turns[0], 0, dtype=torch.long)
+    for turn, continuing in enumerate([*turns[1:], 0]):
+        writer.begin(turn)
+        sentences.append(tokens := _search(model, writer, written, beam, block_ngrams))
+        if continuing:
+            writer.end(model.text_rows(tokens[:continuing]))
+            written = torch.cat([written[:continuing], tokens[:continuing]], dim=1)
+    return torch.cat(sentences)
+
+
+def _greedy_in_lockstep(model: VLTinT, writer: LockstepWriter, turns: list[int]) -> Tensor:
+    device, slots = writer.sets.device, model.settings.text_slots
+    tokens = torch.full((sum(turns), slots), PAD, device=device)
+    tokens[:, 0].fill_(BOS)
+    finished = torch.zeros(len(tokens), dtype=torch.bool, device=device)
+    # Under way are the open sentences, and the ended ones whose padding an open one recalls.
+    under_way = open_rows = torch.arange(len(tokens), device=device)
+    for slot in range(1, slots):
+        hidden = writer.write(model.text_rows(take(tokens[:, slot - 1 : slot], under_way), slot - 1))
+        events = under_way[open_rows]
+        words = _allowed_scores(model.head(take(hidden, open_rows)), finished[events]).argmax(1)
+        tokens[events, slot] = words
+        finished = finished | (tokens[:, slot] == EOS)
+        if slot % _words_between_looks(device):
+            continue
+        needed = real_now_or_later(~finished[:, None], turns)[:, 0]
+        open_count, needed_count = torch.stack([(~finished).sum(), needed.sum()]).tolist()
+        if not open_count:
+            break
+        if needed_count < len(under_way):
+            writer.keep(staying := positions_of(needed[under_way], needed_count))
+            under_way = under_way[staying]
+        open_rows = positions_of(~finished[under_way], open_count)
+    return tokens
 
 
 def _search(model: VLTinT, writer: Writer, written: Tensor, beam: int, block_ngrams: int) -> Tensor:
@@ -69,7 +104,10 @@ def _search(model: VLTinT, writer: Writer, written: Tensor, beam: int, block_ngr
 
     for slot in range(1, slots):
         hidden = writer.write(model.text_rows(tokens[:, -1:], slot - 1))
-        scores = _allowed_scores(model.head(hidden), finished, written, tokens, block_ngrams)
+        logits, repeats = model.head(hidden), None
+        if block_ngrams:
+            repeats = _would_repeat(torch.cat([written, tokens], dim=1), block_ngrams, logits.shape[1])
+        scores = _allowed_scores(logits, finished, repeats)
         lengths = lengths + ~finished
         if beam == 1:
             words = scores.argmax(1)
@@ -105,12 +143,12 @@ def _words_between_looks(device: torch.device) -> int:
     return 1 if device.type == "cpu" else 4
 
 
-def _allowed_scores(logits: Tensor, finished: Tensor, written: Tensor, tokens: Tensor, block: int) -> Tensor:
+def _allowed_scores(logits: Tensor, finished: Tensor, repeats: Tensor | None = None) -> Tensor:
     """Log-probabilities with barred tokens at -inf. A finished sentence can only be padded, at no cost."""
     ids = torch.arange(logits.shape[1], device=logits.device)
     barred = ids < len(SPECIAL_TOKENS)
-    if block:
-        barred = barred | _would_repeat(torch.cat([written, tokens], dim=1), block, len(ids))
+    if repeats is not None:
+        barred = barred | repeats
     scores = logits.float().log_softmax(1).masked_fill(barred & (ids != EOS), -torch.inf)
     return torch.where(finished[:, None], torch.where(ids == PAD, 0.0, -torch.inf), scores)
 

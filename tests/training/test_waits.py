@@ -11,6 +11,7 @@ from vltint.config.training import LossSettings, TrainingSettings
 from vltint.data.batch import collate
 from vltint.data.vocabulary import EOS
 from vltint.losses import Objective
+from vltint.models.decoders import tint_lockstep
 from vltint.training.optimiser import Optimiser
 
 
@@ -55,7 +56,36 @@ def test_waits_in_a_training_step(settings, most):
 @pytest.fixture
 def as_on_a_gpu(monkeypatch):
     between = search._words_between_looks(torch.device("cuda"))
-    return lambda: monkeypatch.setattr(search, "_words_between_looks", lambda device: between)
+    may_wait = tint_lockstep._may_wait(torch.device("cuda"))
+
+    def switch():
+        monkeypatch.setattr(search, "_words_between_looks", lambda device: between)
+        monkeypatch.setattr(tint_lockstep, "_may_wait", lambda device: may_wait)
+
+    return switch
+
+
+@pytest.mark.parametrize("attention", ["hybrid", "soft", "hard"])
+def test_sentences_written_at_once_share_their_waits_and_are_the_same_on_a_gpu(as_on_a_gpu, attention):
+    model, batch = tiny_model(max_words=22, attention=attention), collate(random_examples())
+
+    def end_some(module, inputs, logits):
+        logits[:, EOS] = torch.where(logits[:, 7] * 100 % 8 < 1, 50, -50)
+
+    model.head.register_forward_hook(end_some)
+    expected = search.generate(model, batch)
+    assert len({len(words) for paragraph in expected for words in paragraph}) > 3
+    as_on_a_gpu()
+    assert search.generate(model, batch) == expected
+    counts = []
+    for words in (6, 46):
+        model = tiny_model(max_words=words, attention=attention)
+        with torch.no_grad():
+            model.head[-1].bias[EOS] = -100
+        with counted_waits() as waits:
+            search.generate(model, batch)
+        counts.append(len(waits))
+    assert counts[1] - counts[0] == 40 // 4
 
 
 @pytest.mark.parametrize("decoder", DECODERS)

@@ -72,7 +72,7 @@ class TinTDecoder(LayerStack):
         needed_rows, real_rows = torch.stack([needed.sum(), (needed & real).sum()]).tolist()
         where = positions_of(needed, needed_rows)
         rows = take(values.flatten(0, 1), where)
-        sets = _earlier_rows(where, needed.shape, turns)
+        sets = earlier_rows(where, needed.shape, turns)
         for depth, layer in enumerate(self.layers, start=1):
             assert isinstance(layer, TinTLayer)
             hidden = memory = layer.inner.packed(rows, where, mask)
@@ -84,7 +84,7 @@ class TinTDecoder(LayerStack):
         return outputs[:, :video_slots], outputs[:, video_slots:]
 
 
-def _earlier_rows(where: Tensor, shape: torch.Size, turns: list[int]) -> Tensor:
+def earlier_rows(where: Tensor, shape: torch.Size, turns: list[int]) -> Tensor:
     """For each packed row, the packed rows (R, turns) in its slot of its video's earlier events."""
     counts = torch.tensor(turns).to(where.device, non_blocking=True)
     starts = counts.cumsum(0) - counts

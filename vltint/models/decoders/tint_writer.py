@@ -56,7 +56,7 @@ class TinTWriter(Writer):
         rows, mask = words.values[:, 0], self.visible.unflatten(0, (-1, 1, self.beam))
         sets = self.earlier[:, self.slot].repeat_interleave(self.beam, dim=0)
         for layer in self.layers:
-            rows = layer.write(rows, mask, sets)
+            rows = layer.outer(layer.append(rows, mask), sets, may_wait=False)
         self.slot += 1
         return rows
 
@@ -96,9 +96,14 @@ class _Layer:
     def __init__(self, layer: torch.nn.Module, like: Tensor, capacity: int) -> None:
         assert isinstance(layer, TinTLayer)
         self.layer, self.width, self.recall = layer, like.shape[-1], layer.recall.fuse
-        self.pool = like.new_empty(capacity, self.width)
-        self.projected = like.new_empty(capacity if self.recall else 0, 3 * self.width)
+        self.pool = like.new_empty(0)
+        self.make_room(capacity)
         self.folded = {fuse: fuse.folded() for fuse in (layer.fuse, self.recall) if fuse}
+
+    def make_room(self, capacity: int) -> None:
+        """Starts an empty pool."""
+        self.pool = self.pool.new_empty(capacity, self.width)
+        self.projected = self.pool.new_empty(capacity if self.recall else 0, 3 * self.width)
 
     def project(self, rows: Tensor) -> list[Tensor]:
         return list(self.layer.inner.attention.qkv(rows).split([self.width, 2 * self.width], dim=-1))
@@ -120,32 +125,35 @@ class _Layer:
         if self.recall:
             self.projected[stored] = self.recall.block.attention.qkv(hidden)
 
-    def outer(self, hidden: Tensor, sets: Tensor) -> Tensor:
+    def append(self, rows: Tensor, mask: Tensor) -> Tensor:
+        """The inner transformer on one word of each sentence, whose keys and values join the `past`."""
+        beam, end = mask.shape[2:]
+        queries, self.past[:, end - beam : end] = self.project(rows.unflatten(0, (-1, beam)))
+        return self.inner(rows, queries, self.past[:, :end], mask)
+
+    def outer(self, hidden: Tensor, sets: Tensor, may_wait: bool = True) -> Tensor:
+        """Unless it `may_wait`, no shape depends on the data, which suits a GPU and few rows."""
         if not sets.shape[1]:
             return self._join(hidden, torch.zeros_like(hidden))
         size = _ROWS_AT_ONCE * (1 if hidden.is_cpu else 32) // sets.shape[1] + 1
-        return self._join(hidden, torch.cat(list(map(self._recalled, hidden.split(size), sets.split(size)))))
+        recall = self._from_kept_rows if may_wait else self._from_all_rows
+        return self._join(hidden, torch.cat(list(map(recall, hidden.split(size), sets.split(size)))))
 
-    def _recalled(self, hidden: Tensor, sets: Tensor) -> Tensor:
+    def _from_kept_rows(self, hidden: Tensor, sets: Tensor) -> Tensor:
         chosen = sets.masked_fill(~self.layer.recall.keep(self.pool, sets, hidden), ABSENT)
         if not self.recall:
             return ragged_mean(self.pool, chosen)
         return self.recall.ragged(self.pool, chosen, self.projected, self.folded[self.recall])
 
-    def write(self, rows: Tensor, mask: Tensor, sets: Tensor) -> Tensor:
-        """One word of each sentence. No shape depends on the data, so a GPU need not wait."""
-        beam, end = mask.shape[2:]
-        queries, self.past[:, end - beam : end] = self.project(rows.unflatten(0, (-1, beam)))
-        hidden = self.inner(rows, queries, self.past[:, :end], mask)
-        if not sets.shape[1]:
-            return self._join(hidden, torch.zeros_like(hidden))
-        members = take(self.pool, sets)
-        kept = self.layer.recall.keep_dense(members, hidden)
+    def _from_all_rows(self, hidden: Tensor, sets: Tensor) -> Tensor:
+        kept, rows = self.layer.recall.keep(self.pool, sets, hidden), sets.clamp(min=0)
         if not self.recall:
-            return self._join(hidden, masked_mean(members, kept))
-        return self._join(
-            hidden, self.recall.dense(members, kept, take(self.projected, sets), self.folded[self.recall])
+            return masked_mean(take(self.pool, rows), kept)
+        is_empty = sets[:, :1] == ABSENT
+        fused = self.recall.dense(
+            take(self.pool, rows), kept | is_empty, take(self.projected, rows), self.folded[self.recall]
         )
+        return fused.masked_fill(is_empty, 0)
 
     def _join(self, hidden: Tensor, recalled: Tensor) -> Tensor:
         fuse, pairs = self.layer.fuse, torch.stack([hidden, recalled], dim=1)
