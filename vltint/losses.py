@@ -63,7 +63,8 @@ class Objective(nn.Module):
         A rank with no video of its own passes another's, with `counts` false.
         """
         assert batch.text_tokens is not None
-        outputs = self.model(batch)
+        reads_events = self.settings.contrastive_weight or self.terms or type(self.model) is not VLTinT
+        outputs = self.model(batch) if reads_events else self.model(batch, _text_only=True)
         per_token = caption_losses(outputs.logits.float(), batch.text_tokens[:, 1:], self.settings)
         losses = {"caption_loss": _global_mean(per_token if counts else per_token[:0])}
         total = losses["caption_loss"]

@@ -6,10 +6,14 @@ import sys
 import pytest
 import torch
 import torch.nn.functional as F
+from tiny import random_example, random_examples, tiny_model
 from torch.utils.flop_counter import FlopCounterMode
 
 from vltint.config.model import ModelSettings
-from vltint.models import onednn
+from vltint.config.training import LossSettings
+from vltint.data.batch import collate
+from vltint.losses import Objective, caption_losses
+from vltint.models import cpu, onednn
 from vltint.models.cpu import Dropout, Linear, attend_within_tiny_sets
 from vltint.models.layers import Attend
 
@@ -80,3 +84,64 @@ def test_tiny_sets_get_the_values_and_gradients_of_torchs_attention(members, spr
     torch.testing.assert_close(ours, theirs)
     gradient = torch.randn_like(ours)
     torch.testing.assert_close(*(torch.autograd.grad(each, projected, gradient) for each in (ours, theirs)))
+
+
+@pytest.mark.parametrize("members", [1, 2])
+def test_tiny_sets_drop_each_weight_apart_and_keep_its_mean(members):
+    torch.manual_seed(0)
+    projected = torch.randn(1, members, 3, members)
+    projected[0, :, 2] = torch.eye(members)  # so that the outputs are the weights
+    projected = projected.flatten(2)
+    weights = attend_within_tiny_sets(projected, heads=1).flatten()
+    dropped = attend_within_tiny_sets(projected.expand(40_000, -1, -1), 1, 0.25).flatten(1)
+    kept = (dropped > 0).float()
+    torch.testing.assert_close(dropped, kept * weights / 0.75)
+    together = torch.full((members**2,) * 2, 0.75**2).fill_diagonal_(0.75)
+    torch.testing.assert_close(kept.T @ kept / len(kept), together, atol=0.01, rtol=0)
+
+
+@pytest.mark.parametrize("mask", [None, torch.ones(5, 7).tril(2) > 0, torch.arange(35.0).view(5, 7).log()])
+def test_attention_with_dropout_is_torchs_attention_with_weights_dropped(mask):
+    torch.manual_seed(0)
+    queries, keys, values = torch.randn(300, 2, 5, 7), torch.randn(300, 2, 7, 7), torch.eye(7).expand(300, 2, 7, 7)
+    weights = F.scaled_dot_product_attention(queries, keys, values, mask)
+    dropped = cpu.attend_with_dropout(queries, keys, values, mask, 0.25)
+    torch.testing.assert_close(dropped, (dropped > 0) * weights / 0.75)
+    assert (dropped > 0).sum() / (weights > 0).sum() == pytest.approx(0.75, abs=0.02)
+
+
+def gradients_and_saved_bytes(model, loss_of):
+    saved = {}
+
+    def count(tensor):
+        saved[tensor.untyped_storage().data_ptr()] = tensor.untyped_storage().nbytes()
+        return tensor
+
+    torch.manual_seed(1)
+    with torch.autograd.graph.saved_tensors_hooks(count, lambda tensor: tensor):
+        loss = loss_of(collate([*random_examples(), random_example(9, 7)]))
+    return torch.autograd.grad(loss, list(model.parameters())), sum(saved.values())
+
+
+@pytest.mark.parametrize(
+    ("limit", "value", "dropout"), [("_NUMBERS_AT_ONCE", 16 * 6, 0), ("_WORTH_RECOMPUTING", 0, 0.2)]
+)
+def test_large_sets_get_the_same_gradients_in_portions_and_recomputed(monkeypatch, limit, value, dropout):
+    objective = Objective(tiny_model(dropout=dropout, attention="soft"), LossSettings(), 8).train()
+    expected, whole = gradients_and_saved_bytes(objective, lambda batch: objective(batch)["loss"])
+    monkeypatch.setattr(cpu, limit, value)
+    found, saved = gradients_and_saved_bytes(objective, lambda batch: objective(batch)["loss"])
+    torch.testing.assert_close(found, expected, atol=1e-4, rtol=1e-4)
+    assert saved < 0.85 * whole or not dropout
+
+
+@pytest.mark.parametrize("attention", ["hybrid", "soft", "hard"])
+@pytest.mark.parametrize("layers", [1, 2, 3])
+def test_the_caption_loss_alone_skips_rows_and_changes_no_gradient(attention, layers):
+    model, settings = tiny_model(attention=attention, layers=layers), LossSettings(contrastive_weight=0)
+    expected, whole = gradients_and_saved_bytes(
+        model, lambda batch: caption_losses(model(batch).logits, batch.text_tokens[:, 1:], settings).mean()
+    )
+    found, saved = gradients_and_saved_bytes(model, lambda batch: Objective(model, settings, 8)(batch)["loss"])
+    torch.testing.assert_close(found, expected, atol=1e-4, rtol=1e-4)
+    assert saved < whole

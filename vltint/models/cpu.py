@@ -1,13 +1,19 @@
-"""Layers that compute what torch's do, faster on a CPU."""
+"""Layers that compute what torch's do, in less time or memory on a CPU."""
+
+from collections.abc import Callable
+from typing import Any
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 from torch.utils._python_dispatch import is_in_torch_dispatch_mode
+from torch.utils.checkpoint import checkpoint
 
 from vltint.models import onednn
 
 _WIDE = 256
+_NUMBERS_AT_ONCE = 2048 * 768
+_WORTH_RECOMPUTING = 2**18
 
 
 def linear(rows: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
@@ -26,29 +32,55 @@ class Linear(nn.Linear):
         return linear(rows, self.weight, self.bias)
 
 
+def rows_at_once(rows: Tensor) -> int | None:
+    """Blocks of this size are reused by the allocator. Each larger one comes from the system, a page at a time."""
+    return _NUMBERS_AT_ONCE // rows.shape[-1] + 1 if rows.is_cpu else None
+
+
+def recomputed(cheap: Callable[..., Tensor], rows: Tensor, *arguments: Any, size: int) -> Tensor:
+    """`cheap(rows, *arguments)`. If its `size` is large, backward runs it again, so that it keeps nothing till then."""
+    if size >= _WORTH_RECOMPUTING and rows.is_cpu and rows.requires_grad:
+        return checkpoint(cheap, rows, *arguments, use_reentrant=False)
+    return cheap(rows, *arguments)
+
+
 def is_tiny_set(projected: Tensor) -> bool:
     """A counter of operations would miss the short cut, so it gets the usual kernel."""
     return projected.is_cpu and projected.shape[1] <= 2 and not is_in_torch_dispatch_mode()
 
 
-def attend_within_tiny_sets(projected: Tensor, heads: int) -> Tensor:
+def attend_within_tiny_sets(projected: Tensor, heads: int, dropped_share: float = 0) -> Tensor:
     """Queries, keys and values (S, 1 or 2, 3D) -> (S, 1 or 2, D). Torch's kernel pays for each set and head apart."""
     queries, keys, values = projected.unflatten(-1, (3, heads, -1)).unbind(2)
     if projected.shape[1] == 1:
+        if dropped_share:
+            values = values * dropout(torch.ones_like(values[..., :1]), dropped_share)
         return values.flatten(2)
     (first_key, second_key), (first_value, second_value) = keys.chunk(2, dim=1), values.chunk(2, dim=1)
     lead = (queries * (second_key - first_key)).sum(-1, keepdim=True) * queries.shape[-1] ** -0.5
-    return torch.addcmul(first_value, lead.sigmoid(), second_value - first_value).flatten(2)  # a softmax of two
+    if not dropped_share:
+        return torch.addcmul(first_value, lead.sigmoid(), second_value - first_value).flatten(2)  # a softmax of two
+    first, second = dropout(torch.stack([-lead, lead]).sigmoid(), dropped_share)
+    return torch.addcmul(first * first_value, second, second_value).flatten(2)
+
+
+def attend_with_dropout(queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor | None, share: float) -> Tensor:
+    """As `scaled_dot_product_attention`, which has no fused kernel for dropout on a CPU."""
+    scores = (queries @ keys.contiguous().mT).mul_(queries.shape[-1] ** -0.5)
+    if mask is not None:
+        scores += torch.where(mask, 0, -torch.inf) if mask.dtype == torch.bool else mask
+    return dropout(scores.softmax(-1), share) @ values
+
+
+def dropout(rows: Tensor, share: float) -> Tensor:
+    """Torch draws a number per element. Cutting each 64-bit draw into four is 4 times faster."""
+    draws = torch.empty(-(-rows.numel() // 4), dtype=torch.int64).random_(-(2**63), None)
+    kept = draws.view(torch.int16)[: rows.numel()].view(rows.shape) >= int(share * 2**16) - 2**15
+    return (rows * kept.view(torch.uint8)).mul_(1 / (1 - share))  # `where` is not vectorised, nor are booleans
 
 
 class Dropout(nn.Dropout):
-    """On a CPU, torch draws a number per element. Cutting each 64-bit draw into four is 4 times faster."""
-
     def forward(self, rows: Tensor) -> Tensor:
         if not (self.training and self.p):
             return rows
-        if not rows.is_cpu:
-            return super().forward(rows)
-        draws = torch.empty(-(-rows.numel() // 4), dtype=torch.int64).random_(-(2**63), None)
-        kept = draws.view(torch.int16)[: rows.numel()].view(rows.shape) >= int(self.p * 2**16) - 2**15
-        return (rows * kept.view(torch.uint8)).mul_(1 / (1 - self.p))  # `where` is not vectorised, nor are booleans
+        return dropout(rows, self.p) if rows.is_cpu else super().forward(rows)

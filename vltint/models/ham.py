@@ -1,14 +1,18 @@
 """Attention over sets: Fuse, and the hybrid attention mechanism (HAM) that picks a set's main members."""
 
+import math
+from collections.abc import Iterator
+
 import torch
 from torch import Tensor, nn
 
 from vltint.config.model import ModelSettings
 from vltint.data.batch import ABSENT
-from vltint.models.cpu import Linear, attend_within_tiny_sets, is_tiny_set, linear
+from vltint.models.cpu import Linear, attend_within_tiny_sets, is_tiny_set, linear, recomputed, rows_at_once
 from vltint.models.layers import Block, masked_mean, positions_of, take
 
 Folded = tuple[Tensor, Tensor]
+Group = tuple[int, int]  # a size, and how many sets have it
 
 
 class Fuse(nn.Module):
@@ -29,6 +33,7 @@ class Fuse(nn.Module):
         """The same, for a caller who has kept the members' queries, keys and values (S, M, 3D), or `folded()`."""
         mask = None if real is None else real[:, None, None, :]
         projected = self.block.attention.qkv(sets) if projected is None else projected
+        folded = folded or self._folded_if_it_pays(sets.shape[:-1].numel())
         members = self._finish(sets, self._attend(projected, mask), folded)
         return members.mean(1) if real is None else masked_mean(members, real)
 
@@ -47,41 +52,62 @@ class Fuse(nn.Module):
         used, *counts = torch.cat([is_used.sum()[None], _tally(sizes, sets.shape[1] + 1)]).tolist()
         if not used:
             return fused
-        groups = [(size, count) for size, count in enumerate(counts) if size and count]
-        lengths = [size * count for size, count in groups]
+        total = sum(size * count for size, count in enumerate(counts))
         sorted_sets = take(sets, by_size).flatten()
-        members = take(sorted_sets, positions_of(sorted_sets != ABSENT, sum(lengths)))
+        rows = members = take(sorted_sets, positions_of(sorted_sets != ABSENT, total))
         if projected is None:
-            distinct = self.block.attention.qkv(take(pool, positions_of(is_used, used)))
-            by_member = take(distinct, take(is_used.cumsum(0) - 1, members))
-        else:
-            by_member = take(projected, members)
-        attended = [
-            self._attend(group.view(count, size, -1)).flatten(0, 1)
-            for (size, count), group in zip(groups, by_member.split(lengths), strict=True)
-        ]
-        outputs = self._finish(take(pool, members), torch.cat(attended), folded)
-        owners = by_size.repeat_interleave(sizes, output_size=len(members))
-        return fused.index_add_(0, owners, outputs.to(fused.dtype)) / set_sizes[:, None].clamp(min=1)
+            projected = self.block.attention.qkv(take(pool, positions_of(is_used, used)))
+            rows = take(is_used.cumsum(0) - 1, members)
+        owners = by_size.repeat_interleave(sizes, output_size=total)
+        folded = folded or self._folded_if_it_pays(total)
+        for span, groups in _portions(counts, rows_at_once(pool) or total):
+            numbers = (span.stop - span.start) * pool.shape[1]
+            attended = recomputed(self._attend_in_groups, projected, rows[span], groups, size=numbers)
+            outputs = self._finish(take(pool, members[span]), attended, folded)
+            fused.index_add_(0, owners[span], outputs.to(fused.dtype))
+        return fused / set_sizes[:, None].clamp(min=1)
 
     def folded(self) -> Folded:
         """The weight and bias of the two linear maps that follow the attention, as one."""
         output = self.block.attention.output.linear
         return output.weight @ self.mix.weight, output(self.mix.bias)
 
+    def _folded_if_it_pays(self, rows: int) -> Folded | None:
+        return self.folded() if rows > self.mix.in_features else None
+
+    def _attend_in_groups(self, projected: Tensor, rows: Tensor, groups: list[Group]) -> Tensor:
+        parts = take(projected, rows).split([size * count for size, count in groups])
+        attended = [
+            self._attend(part.view(count, size, -1)).flatten(0, 1)
+            for (size, count), part in zip(groups, parts, strict=True)
+        ]
+        return torch.cat(attended)
+
     def _attend(self, projected: Tensor, mask: Tensor | None = None) -> Tensor:
         attend = self.block.attention.attend
-        if mask is None and not (attend.training and attend.dropout) and is_tiny_set(projected):
-            return attend_within_tiny_sets(projected, attend.heads)
+        if mask is None and is_tiny_set(projected):
+            return attend_within_tiny_sets(projected, attend.heads, attend.dropped_share)
         return attend(*projected.chunk(3, dim=-1), mask)
 
     def _finish(self, members: Tensor, attended: Tensor, folded: Folded | None) -> Tensor:
         output = self.block.attention.output
-        if folded or attended.shape[:-1].numel() > attended.shape[-1]:  # with more rows than columns, folding pays
-            projected = linear(attended, *(folded or self.folded()))
-        else:
-            projected = output.linear(self.mix(attended))
+        projected = linear(attended, *folded) if folded else output.linear(self.mix(attended))
         return self.block.feed_forward(output.join(members, projected))
+
+
+def _portions(counts: list[int], most: int) -> Iterator[tuple[slice, list[Group]]]:
+    """Cuts the members of `counts[size]` sets of each size into runs of whole sets, about `most` members long."""
+    start, length, groups = 0, 0, list[Group]()
+    for size, left in enumerate(counts):
+        while size and left:
+            count = min(left, math.ceil((most - length) / size))
+            groups.append((size, count))
+            length, left = length + size * count, left - count
+            if length >= most:
+                yield slice(start, start + length), groups
+                start, length, groups = start + length, 0, []
+    if groups:
+        yield slice(start, start + length), groups
 
 
 def _tally(values: Tensor, length: int) -> Tensor:

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from vltint._cuda import attention_without_cudnn
 from vltint.config.model import ModelSettings
-from vltint.models.cpu import Dropout, Linear
+from vltint.models.cpu import Dropout, Linear, attend_with_dropout, recomputed
 
 
 def layer_norm(width: int) -> nn.LayerNorm:
@@ -63,6 +63,10 @@ class Attend(nn.Module):
         self.heads = settings.heads
         self.dropout = settings.dropout
 
+    @property
+    def dropped_share(self) -> float:
+        return self.dropout if self.training else 0.0
+
     def split_heads(self, rows: Tensor) -> Tensor:
         """(B, L, D) -> (B, H, L, D / H)"""
         return rows.unflatten(-1, (self.heads, -1)).transpose(1, 2)
@@ -70,13 +74,11 @@ class Attend(nn.Module):
     @attention_without_cudnn()
     def forward(self, queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor | None = None) -> Tensor:
         """(B, Q, D), (B, K, D), (B, K, D) and a mask that broadcasts to (B, H, Q, K) -> (B, Q, D)"""
-        attended = F.scaled_dot_product_attention(
-            self.split_heads(queries),
-            self.split_heads(keys),
-            self.split_heads(values),
-            attn_mask=mask,
-            dropout_p=self.dropout if self.training else 0.0,
-        )
+        queries, keys, values = map(self.split_heads, (queries, keys, values))
+        if self.dropped_share and queries.is_cpu:
+            attended = attend_with_dropout(queries, keys, values, mask, self.dropped_share)
+        else:
+            attended = F.scaled_dot_product_attention(queries, keys, values, mask, self.dropped_share)
         return attended.transpose(1, 2).flatten(2)
 
 
@@ -137,8 +139,17 @@ class Block(nn.Module):
         attended, past = self.attention(rows, mask, past)
         return self.feed_forward(attended), past
 
-    def packed(self, rows: Tensor, where: Tensor, mask: Tensor) -> Tensor:
-        """The same on rows (R, D) that lie at `where` in a (B, L) grid. Only attention sees the grid."""
-        grid = place(self.attention.qkv(rows), where, mask[:, 0, 0].shape)
-        attended = self.attention.attend(*grid.chunk(3, dim=-1), mask)
-        return self.feed_forward(self.attention.output(rows, take(attended.flatten(0, 1), where)))
+    def packed(self, rows: Tensor, where: Tensor, mask: Tensor, asking: Tensor | None = None) -> Tensor:
+        """The same on rows (R, D) that lie at `where` in a (B, L) grid. Only attention sees the grid.
+
+        With `asking`, only those of the rows come out.
+        """
+        projected, outputs = self.attention.qkv(rows), where
+        if asking is not None:
+            rows, outputs = take(rows, asking), take(where, asking)
+        attended = recomputed(self._attend_on_grid, projected, where, mask, outputs, size=len(where) * rows.shape[1])
+        return self.feed_forward(self.attention.output(rows, attended))
+
+    def _attend_on_grid(self, projected: Tensor, where: Tensor, mask: Tensor, outputs: Tensor) -> Tensor:
+        grid = place(projected, where, mask[:, 0, 0].shape)
+        return take(self.attention.attend(*grid.chunk(3, dim=-1), mask).flatten(0, 1), outputs)

@@ -13,6 +13,7 @@ from vltint.data.vocabulary import PAD, VID
 from vltint.models.cpu import Dropout, Linear
 from vltint.models.decoders.base import Rows, real_now_or_later
 from vltint.models.decoders.build import build_decoder
+from vltint.models.decoders.tint import TinTDecoder
 from vltint.models.encoder import Encoding, VLEncoder
 from vltint.models.layers import Project, layer_norm, masked_mean, positions_of, sinusoids, take
 from vltint.models.own_encoder import PluggedEncoder
@@ -92,12 +93,14 @@ class VLTinT(nn.Module):
         return Rows(self.input(self.embed_words(tokens) + offsets), real, torch.ones_like(real))
 
     @attention_without_cudnn()  # for the user's parts too
-    def forward(self, batch: Batch) -> Outputs:
+    def forward(self, batch: Batch, *, _text_only: bool = False) -> Outputs:
         """Teacher forcing."""
         assert batch.text_tokens is not None
         video, text = self.video_rows(batch), self.text_rows(batch.text_tokens)
         text = text._replace(needed=real_now_or_later(text.real, batch.turns))
-        video_outputs, text_outputs = self.decoder(video, text, batch.turns)
+        # Where nothing will read `events`, TinT's last layer can leave out the video rows.
+        options = {"_text_only": True} if _text_only and type(self.decoder) is TinTDecoder else {}
+        video_outputs, text_outputs = self.decoder(video, text, batch.turns, **options)
         with_target = take(text_outputs[:, :-1].flatten(0, 1), positions_of(text.real[:, 1:]))
         return Outputs(self.head(with_target), masked_mean(video_outputs, video.real))
 

@@ -62,26 +62,33 @@ class TinTDecoder(LayerStack):
 
     layer = TinTLayer
 
-    def forward(self, video: Rows, text: Rows, turns: list[int]) -> tuple[Tensor, Tensor]:
+    def forward(self, video: Rows, text: Rows, turns: list[int], *, _text_only: bool = False) -> tuple[Tensor, Tensor]:
         """A layer's memory comes from that same layer, so all events go through it at once, packed."""
         values, real, needed = (torch.cat(pair, dim=1) for pair in zip(video, text, strict=True))
         video_slots, slots = video.real.shape[1], real.shape[1]
         is_video = torch.arange(slots, device=real.device) < video_slots
         mask = causal_mask(real, slots) | (real & is_video)[:, None, None, :]
 
-        needed_rows, real_rows = torch.stack([needed.sum(), (needed & real).sum()]).tolist()
-        where = positions_of(needed, needed_rows)
-        rows = take(values.flatten(0, 1), where)
-        sets = earlier_rows(where, needed.shape, turns)
-        for depth, layer in enumerate(self.layers, start=1):
+        # A row goes only as far as something reads it. Padding serves as memory, and a real row as a key.
+        remembered = needed & ~is_video if _text_only else needed  # by the last layer
+        stages = torch.stack([needed, remembered | real, remembered, remembered & real])
+        where, into_last, last_memory, outputs = map(positions_of, stages, stages.sum((1, 2)).tolist())
+        after_each = [*[where] * len(self.layers), into_last, outputs][-len(self.layers) :]
+        rows, sets = take(values.flatten(0, 1), where), earlier_rows(where, needed.shape, turns)
+        for layer, going_on in zip(self.layers, after_each, strict=True):
             assert isinstance(layer, TinTLayer)
-            hidden = memory = layer.inner.packed(rows, where, mask)
-            if depth == len(self.layers):  # padding rows served as memory; nothing reads their output
-                wanted = positions_of(real.flatten()[where], real_rows)
-                hidden, sets, where = take(hidden, wanted), sets[wanted], where[wanted]
+            if _text_only and going_on is outputs:
+                memory = layer.inner.packed(rows, where, mask, torch.searchsorted(where, last_memory))
+                where, sets = last_memory, earlier_rows(last_memory, needed.shape, turns)
+            else:
+                memory = layer.inner.packed(rows, where, mask)
+            hidden = memory
+            if len(going_on) < len(where):
+                wanted = torch.searchsorted(where, going_on)
+                hidden, sets, where = take(hidden, wanted), take(sets, wanted), going_on
             rows = layer.outer(hidden, layer.recall(memory, sets, hidden)[0])
-        outputs = place(rows, where, needed.shape)
-        return outputs[:, :video_slots], outputs[:, video_slots:]
+        grid = place(rows, where, needed.shape)
+        return grid[:, :video_slots], grid[:, video_slots:]
 
 
 def earlier_rows(where: Tensor, shape: torch.Size, turns: list[int]) -> Tensor:
