@@ -19,6 +19,7 @@ from vltint._cuda import attention_without_cudnn
 from vltint._errors import InputError
 from vltint._progress import bar
 from vltint.config.networks import NetworkSettings
+from vltint.features.networks.folding import fold_frozen_norms
 from vltint.features.networks.framing import Framing
 
 Kind = Literal["picture model", "video model", "classifier", "vision-language model", "detector", "text model"]
@@ -108,7 +109,8 @@ class Network(ABC):
     @cached_property
     def module(self) -> Any:
         with self.source.failing():
-            return self.build().eval().to(self.device)
+            fold_frozen_norms(module := self.build().eval())
+            return module.to(self.device)
 
     @cached_property
     def framing(self) -> Framing:
