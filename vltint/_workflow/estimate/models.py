@@ -77,7 +77,7 @@ def try_models(
             some = replace(videos, videos=validation[: _MOST_CAPTIONED if step < 1 else 4])
             model = _writing_usual_lengths(optimiser.average, text)
             greedy = own = _seconds(caption_videos, model, some) / len(some)
-            if variant.decoding.beam > 1:
+            if variant.decoding.beam > 1 or variant.decoding.block_ngrams:
                 few = replace(some, videos=some.videos[: math.ceil(2 * len(some) / variant.decoding.beam)])
                 own = _seconds(caption_videos, model, few, **variant.decoding.model_dump()) / len(few)
         size = sum(tensor.nbytes for tensor in model.state_dict().values()) + text.lexicon.scene_vectors.nbytes
