@@ -13,7 +13,7 @@ from vltint.config.model import ModelSettings
 from vltint.config.training import LossSettings
 from vltint.data.batch import collate
 from vltint.losses import Objective, caption_losses
-from vltint.models import cpu, onednn
+from vltint.models import Fuse, cpu, onednn
 from vltint.models.cpu import Dropout, Linear, attend_within_tiny_sets
 from vltint.models.layers import Attend
 
@@ -108,6 +108,13 @@ def test_attention_with_dropout_is_torchs_attention_with_weights_dropped(mask):
     dropped = cpu.attend_with_dropout(queries, keys, values, mask, 0.25)
     torch.testing.assert_close(dropped, (dropped > 0) * weights / 0.75)
     assert (dropped > 0).sum() / (weights > 0).sum() == pytest.approx(0.75, abs=0.02)
+
+
+def test_an_empty_set_fuses_to_zeros_under_dropout():
+    fuse = Fuse(ModelSettings(width=8, heads=2, dropout=0.2))
+    fused = fuse(torch.randn(2, 3, 8), torch.tensor([[False] * 3, [True, True, False]]))
+    fused.sum().backward()
+    assert not fused[0].any() and all(parameter.grad.isfinite().all() for parameter in fuse.parameters())
 
 
 def gradients_and_saved_bytes(model, loss_of):

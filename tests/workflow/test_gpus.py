@@ -82,7 +82,8 @@ def test_attention_never_takes_cudnns_kernel(monkeypatch):
         return attend(*tensors, **options)
 
     monkeypatch.setattr(F, "scaled_dot_product_attention", recorded)
-    Block(ModelSettings(width=8, heads=2))(torch.ones(1, 3, 8), torch.ones(1, 1, 3, 3, dtype=torch.bool))
+    block = Block(ModelSettings(width=8, heads=2, dropout=0))  # with dropout, a CPU has a kernel of ours
+    block(torch.ones(1, 3, 8), torch.ones(1, 1, 3, 3, dtype=torch.bool))
     assert allowed == [False] and torch.backends.cuda.cudnn_sdp_enabled()
 
 

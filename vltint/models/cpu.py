@@ -68,7 +68,8 @@ def attend_with_dropout(queries: Tensor, keys: Tensor, values: Tensor, mask: Ten
     """As `scaled_dot_product_attention`, which has no fused kernel for dropout on a CPU."""
     scores = (queries @ keys.contiguous().mT).mul_(queries.shape[-1] ** -0.5)
     if mask is not None:
-        scores += torch.where(mask, 0, -torch.inf) if mask.dtype == torch.bool else mask
+        barred = torch.finfo(scores.dtype).min  # finite, so that an empty set gives no NaN
+        scores += torch.where(mask, 0, barred) if mask.dtype == torch.bool else mask
     return dropout(scores.softmax(-1), share) @ values
 
 
