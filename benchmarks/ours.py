@@ -27,8 +27,9 @@ VARIANTS = {
 
 
 class Ours:
-    def __init__(self, variant: str, examples: Sequence[Example], vocabulary_size: int) -> None:
+    def __init__(self, variant: str, examples: Sequence[Example], vocabulary_size: int, **sizes: int) -> None:
         settings, loss = VARIANTS[variant]
+        settings = settings.model_copy(update=sizes)
         self.model = VLTinT(settings, Sizes(FEATURE_WIDTH, FEATURE_WIDTH, TEXT_WIDTH, vocabulary_size, vocabulary_size))
         self.objective = Objective(self.model, loss, TEXT_WIDTH)
         self.optimiser = Optimiser(self.objective, TrainingSettings(), TRAINING_STEPS)

@@ -24,6 +24,7 @@ from vltint.config.base import Part
 from vltint.config.features import ExtractorSettings
 from vltint.config.model import ModelSettings
 from vltint.config.training import LossSettings, TrainingSettings
+from vltint.data.batch import collate
 from vltint.data.events import Event, Video
 from vltint.data.splits import References
 from vltint.data.video import VideoFile, picture
@@ -53,6 +54,7 @@ def measure_all(workload: Workload, threads: int) -> Iterator[tuple[str, dict[st
         yield "loading", {"share_waiting": share_waiting(videos[:24]), **against_json(videos[0])}
         yield "growth_in_videos", {f"{n}": isolated(load_all, videos[:n]) for n in (FEW_VIDEOS, MANY_VIDEOS)}
         yield "growth_in_events", {f"{n}": isolated(one_long_video, workload, n, threads) for n in (3, 30)}
+        yield "growth_in_batches", isolated(many_batches, workload, threads)
         yield "scoring", scoring(workload)
         yield "extraction", extraction(threads)
 
@@ -127,6 +129,19 @@ def one_long_video(workload: Workload, count: int, threads: int) -> dict[str, fl
     runner.train()
     figures = {"train_s": seconds(runner.train, 3), "peak_gb": peak_gb(), "decode_s": seconds(runner.decode, 5)}
     return figures | {"forward_gflop": runner.forward_gflop()}
+
+
+def many_batches(workload: Workload, threads: int) -> dict[str, list[float]]:
+    """The peak after each hundred of 500 one-video batches. A small model shows a leak that a large one would hide."""
+    torch.set_num_threads(threads)
+    random, peaks = np.random.default_rng(0), []
+    first = [workload.example(workload.videos[0], random)]
+    runner = Ours("vltint", first, workload.vocabulary_size, width=512, heads=8, feed_forward=512, layers=1)
+    for video in workload.videos[:500]:
+        runner.batch = collate([workload.example(video, random)])
+        runner.train()
+        peaks.append(peak_gb())
+    return {"peak_gb": peaks[99::100]}
 
 
 def scoring(workload: Workload) -> dict[str, float]:

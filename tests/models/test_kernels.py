@@ -1,7 +1,9 @@
 """The CPU's own kernels against torch's."""
 
+import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 import torch
@@ -18,6 +20,7 @@ from vltint.models.cpu import Dropout, Linear, attend_within_tiny_sets
 from vltint.models.layers import Attend
 
 needs_onednn = pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="this torch has no oneDNN")
+reads_proc = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 
 
 @pytest.fixture
@@ -49,21 +52,44 @@ def test_operations_are_still_counted(as_on_amd):
     assert counter.get_total_flops() == 2 * 200 * 512 * 512
 
 
-@needs_onednn
-@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
-def test_memory_stays_flat_over_500_shapes():
-    program = """
+def growth_over_500_shapes(start, operation):
+    """In bytes, and in a new process, since oneDNN reads its limits once."""
+    program = f"""
 import torch
-from vltint.models import onednn
 torch.set_num_threads(1)
+{start}
 rows, weight = torch.randn(700, 512), torch.randn(512, 512)
 for count in range(700, 150, -1):
-    onednn.linear(rows[:count], weight, None)
+    {operation}
     if count in (651, 151):
         print(open("/proc/self/statm").read().split()[1])
 """
-    early, late = map(int, subprocess.check_output([sys.executable, "-c", program]).split())
-    assert (late - early) * 4096 < 30e6
+    inherited = {name: value for name, value in os.environ.items() if not name.endswith("CACHE_CAPACITY")}
+    pages = subprocess.check_output([sys.executable, "-c", program], env=inherited, cwd=Path(__file__).parents[1])
+    early, late = map(int, pages.split())
+    return (late - early) * 4096
+
+
+@needs_onednn
+@reads_proc
+def test_memory_stays_flat_over_500_shapes_of_products():
+    assert (
+        growth_over_500_shapes("from vltint.models import onednn", "onednn.linear(rows[:count], weight, None)") < 30e6
+    )
+
+
+@needs_onednn
+@reads_proc
+def test_memory_stays_flat_over_500_shapes_of_activations_in_training():
+    start = """
+from tiny import tiny_model
+from vltint.config.training import LossSettings, TrainingSettings
+from vltint.losses import Objective
+from vltint.training.optimiser import Optimiser
+Optimiser(Objective(tiny_model(), LossSettings(), 8), TrainingSettings(), 10)
+"""
+    step = "torch.nn.functional.gelu(rows[:count, :8].clone().requires_grad_()).sum().backward()"
+    assert growth_over_500_shapes(start, step) < 5e6
 
 
 def test_dropout_drops_its_share_and_scales_the_rest():
