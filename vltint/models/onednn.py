@@ -61,6 +61,6 @@ class _Linear(torch.autograd.Function):
         for_rows, for_weight, for_bias = ctx.needs_input_grad
         return (
             _Linear.apply(gradient, weight.T, None) if for_rows else None,
-            gradient.T @ rows if for_weight else None,  # oneDNN would first copy a transpose
+            _Linear.apply(gradient.T, rows.T, None) if for_weight else None,
             gradient.sum(0) if for_bias else None,
         )
