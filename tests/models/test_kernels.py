@@ -3,7 +3,6 @@
 import os
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 import torch
@@ -65,7 +64,7 @@ for count in range(700, 150, -1):
         print(open("/proc/self/statm").read().split()[1])
 """
     inherited = {name: value for name, value in os.environ.items() if not name.endswith("CACHE_CAPACITY")}
-    pages = subprocess.check_output([sys.executable, "-c", program], env=inherited, cwd=Path(__file__).parents[1])
+    pages = subprocess.check_output([sys.executable, "-c", program], env=inherited)
     early, late = map(int, pages.split())
     return (late - early) * 4096
 
@@ -80,16 +79,20 @@ def test_memory_stays_flat_over_500_shapes_of_products():
 
 @needs_onednn
 @reads_proc
-def test_memory_stays_flat_over_500_shapes_of_activations_in_training():
-    start = """
-from tiny import tiny_model
-from vltint.config.training import LossSettings, TrainingSettings
-from vltint.losses import Objective
-from vltint.training.optimiser import Optimiser
-Optimiser(Objective(tiny_model(), LossSettings(), 8), TrainingSettings(), 10)
-"""
-    step = "torch.nn.functional.gelu(rows[:count, :8].clone().requires_grad_()).sum().backward()"
-    assert growth_over_500_shapes(start, step) < 5e6
+def test_memory_stays_flat_over_500_shapes_of_activations():
+    step = "gelu(rows[:count, :8].clone().requires_grad_()).backward(rows[:count, :8].clone())"
+    assert growth_over_500_shapes("from vltint.models.cpu import gelu", step) < 5e6
+
+
+def test_gelu_gives_torchs_values_and_gradients_and_leaves_onednn_on():
+    rows, weights = torch.randn(50, 8, requires_grad=True), torch.randn(50, 8)
+
+    def derivatives(output):
+        (first,) = torch.autograd.grad(output, rows, weights, create_graph=True)
+        return output, first, *torch.autograd.grad(first, rows, weights)
+
+    torch.testing.assert_close(derivatives(cpu.gelu(rows)), derivatives(F.gelu(rows)))
+    assert torch.backends.mkldnn.enabled
 
 
 def test_dropout_drops_its_share_and_scales_the_rest():

@@ -1,6 +1,7 @@
 """Layers that compute what torch's do, in less time or memory on a CPU."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import torch
@@ -30,6 +31,43 @@ def linear(rows: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
 class Linear(nn.Linear):
     def forward(self, rows: Tensor) -> Tensor:
         return linear(rows, self.weight, self.bias)
+
+
+def gelu(rows: Tensor) -> Tensor:
+    """Torch would give it to oneDNN, which compiles and keeps a kernel for each shape. Hardly two batches share one."""
+    return _Gelu.apply(rows) if rows.is_cpu and not torch.compiler.is_compiling() else F.gelu(rows)
+
+
+class GELU(nn.GELU):
+    def forward(self, rows: Tensor) -> Tensor:
+        return gelu(rows)
+
+
+class _Gelu(torch.autograd.Function):
+    @staticmethod
+    def forward(rows: Tensor) -> Tensor:
+        with _without_onednn():
+            return F.gelu(rows)
+
+    @staticmethod
+    def setup_context(ctx: Any, inputs: tuple[Tensor], output: Tensor) -> None:
+        ctx.save_for_backward(*inputs)
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> Tensor:
+        with _without_onednn():
+            return torch.ops.aten.gelu_backward(gradient, *ctx.saved_tensors)
+
+
+@contextmanager
+def _without_onednn() -> Iterator[None]:
+    """`mkldnn.flags` would set three more flags, and warn of one."""
+    flags: Any = torch.backends.mkldnn
+    before, flags.enabled = flags.enabled, False
+    try:
+        yield
+    finally:
+        flags.enabled = before
 
 
 def rows_at_once(rows: Tensor) -> int | None:

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from vltint._cuda import attention_without_cudnn
 from vltint.config.model import ModelSettings
-from vltint.models.cpu import Dropout, Linear, attend_with_dropout, recomputed
+from vltint.models.cpu import Dropout, Linear, attend_with_dropout, gelu, recomputed
 
 
 def layer_norm(width: int) -> nn.LayerNorm:
@@ -105,7 +105,7 @@ class FeedForward(nn.Module):
         self.output = Residual(settings.feed_forward, settings)
 
     def forward(self, rows: Tensor) -> Tensor:
-        return self.output(rows, F.gelu(self.expand(rows)))
+        return self.output(rows, gelu(self.expand(rows)))
 
 
 class SelfAttention(nn.Module):

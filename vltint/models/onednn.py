@@ -32,17 +32,10 @@ def _is_faster_here() -> bool:
     return torch.backends.mkldnn.is_available() and "AMD" in cpu.get("cpu_name", "") and cpu.get("avx512_f", False)
 
 
-def keep_few_kernels() -> None:
-    """oneDNN keeps a kernel and its buffers for each shape, and hardly two batches have the same.
-
-    It reads these limits at its first use. They are not set on import, as extraction's networks need more kernels.
-    """
+def linear(rows: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+    # It keeps a kernel and its buffers for each shape, and hardly two batches have the same.
     for capacity in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
         os.environ.setdefault(capacity, "32")
-
-
-def linear(rows: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
-    keep_few_kernels()
     return _Linear.apply(rows.flatten(0, -2), weight, bias).view(*rows.shape[:-1], -1)
 
 

@@ -10,7 +10,7 @@ from vltint._cuda import attention_without_cudnn
 from vltint.config.model import ModelSettings
 from vltint.data.batch import Batch
 from vltint.data.vocabulary import PAD, VID
-from vltint.models.cpu import Dropout, Linear
+from vltint.models.cpu import GELU, Dropout, Linear
 from vltint.models.decoders.base import Rows, real_now_or_later
 from vltint.models.decoders.build import build_decoder
 from vltint.models.decoders.tint import TinTDecoder
@@ -60,9 +60,7 @@ class VLTinT(nn.Module):
         self.types = nn.Embedding(2, width)
         self.input = nn.Sequential(layer_norm(width), Dropout(settings.dropout))
         self.decoder = build_decoder(settings)
-        self.head = nn.Sequential(
-            Linear(width, width), nn.GELU(), layer_norm(width), Linear(width, sizes.output_tokens)
-        )
+        self.head = nn.Sequential(Linear(width, width), GELU(), layer_norm(width), Linear(width, sizes.output_tokens))
         table = sinusoids(torch.arange(settings.video_slots + settings.text_slots), width)
         self.register_buffer("positions", table * self.decoder.absolute_positions, persistent=False)
         for part in self.children():

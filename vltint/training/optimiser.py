@@ -13,7 +13,6 @@ from vltint._errors import JobError
 from vltint.config.training import TrainingSettings
 from vltint.data.batch import Batch
 from vltint.losses import Objective
-from vltint.models import onednn
 
 
 class Optimiser:
@@ -22,7 +21,6 @@ class Optimiser:
     def __init__(self, objective: Objective, settings: TrainingSettings, total_steps: int) -> None:
         self.objective, self.settings, self.total_steps = objective, settings, total_steps
         self.steps = 0
-        onednn.keep_few_kernels()  # torch's GELU goes through oneDNN on every CPU
         self.average = copy.deepcopy(objective.model).eval().requires_grad_(False)
         # Listed once: walking the modules takes a small model a tenth of its step.
         self._parameters = parameters = list(objective.parameters())

@@ -5,7 +5,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from vltint.config.model import ModelSettings
-from vltint.models.cpu import Dropout, Linear
+from vltint.models.cpu import Dropout, Linear, gelu
 from vltint.models.decoders.stack import Layer, LayerStack, View, appended
 from vltint.models.layers import Attend, Residual, SelfAttention, layer_norm, masked_mean
 
@@ -40,7 +40,7 @@ class RNNLayer(Layer):
 
     def forward(self, rows: Tensor, view: View, state: dict[str, Tensor]) -> tuple[Tensor, dict[str, Tensor]]:
         attended, past = self.attention(rows, view.mask, state.get("past"))
-        inner = F.gelu(self.expand(attended))
+        inner = gelu(self.expand(attended))
         if "cell" not in state:
             state = {"cell": self.start(masked_mean(inner, view.real) + self.start_shift)[:, None]}
         if "readable" not in state:
