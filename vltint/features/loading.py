@@ -1,4 +1,4 @@
-"""From stored features to batches. Videos are read as they are needed, and none is kept."""
+"""From stored features to batches. Videos are read as they are needed."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace

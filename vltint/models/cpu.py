@@ -35,7 +35,9 @@ class Linear(nn.Linear):
 
 def gelu(rows: Tensor) -> Tensor:
     """Torch would give it to oneDNN, which compiles and keeps a kernel for each shape. Hardly two batches share one."""
-    return _Gelu.apply(rows) if rows.is_cpu and not torch.compiler.is_compiling() else F.gelu(rows)
+    if not rows.is_cpu or torch.compiler.is_compiling():
+        return F.gelu(rows)
+    return _Gelu.apply(rows) if rows.requires_grad else _Gelu.forward(rows)
 
 
 class GELU(nn.GELU):

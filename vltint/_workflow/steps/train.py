@@ -20,6 +20,7 @@ from vltint.config.data import TRAIN
 from vltint.config.study import Study
 from vltint.data.splits import read_split
 from vltint.features.loading import TrainingSet, VideoSet
+from vltint.features.remembering import Remembered
 from vltint.features.text_store import TextStore
 from vltint.losses import Objective
 from vltint.metrics.cider import cider_per_video
@@ -80,7 +81,7 @@ def train(study: Study, dataset: str, name: str, seed: int, checkpoint: Path, de
         progress = Trainer(
             Objective(model, variant.loss, text.word_vectors.shape[1]).to(device),
             variant.training,
-            training_set,
+            training_set if device.type == "cuda" else Remembered(training_set),  # a GPU's readers last one epoch
             validate=validate,
             seed=seed,
             checkpoint=checkpoint,
