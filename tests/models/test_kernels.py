@@ -45,6 +45,19 @@ def test_onednn_gives_torchs_values_and_gradients(as_on_amd, shape, bias):
 
 
 @needs_onednn
+@pytest.mark.parametrize("reduce", [torch.sum, torch.norm])  # a sum's gradient is one number, expanded
+def test_onednn_gives_torchs_gradients_through_folded_weights(as_on_amd, monkeypatch, reduce):
+    torch.manual_seed(0)
+    fuse, rows = Fuse(ModelSettings(width=512, heads=2, feed_forward=8)), torch.randn(130, 512)
+    weights = fuse.mix.weight, fuse.block.attention.output.linear.weight
+    found = torch.autograd.grad(reduce(cpu.linear(rows, *fuse.folded())), weights)
+    monkeypatch.setattr(onednn, "_is_faster_here", lambda: False)
+    expected = torch.autograd.grad(reduce(fuse.block.attention.output.linear(fuse.mix(rows))), weights)
+    for ours, torchs in zip(found, expected, strict=True):
+        assert (ours - torchs).abs().max() < 1e-4 * torchs.abs().max()
+
+
+@needs_onednn
 def test_operations_are_still_counted(as_on_amd):
     with FlopCounterMode(display=False) as counter:
         Linear(512, 512)(torch.randn(200, 512))
@@ -169,6 +182,16 @@ def test_large_sets_get_the_same_gradients_in_portions_and_recomputed(monkeypatc
     found, saved = gradients_and_saved_bytes(objective, lambda batch: objective(batch)["loss"])
     torch.testing.assert_close(found, expected, atol=1e-4, rtol=1e-4)
     assert saved < 0.85 * whole or not dropout
+
+
+@pytest.mark.parametrize("contrastive_weight", [0, 1])
+def test_long_events_attend_one_by_one_with_the_same_gradients(monkeypatch, contrastive_weight):
+    objective = Objective(tiny_model(dropout=0), LossSettings(contrastive_weight=contrastive_weight), 8)
+    expected, on_grid = gradients_and_saved_bytes(objective, lambda batch: objective(batch)["loss"])
+    monkeypatch.setattr(cpu, "_LONG_LINE", 0)
+    found, saved = gradients_and_saved_bytes(objective, lambda batch: objective(batch)["loss"])
+    torch.testing.assert_close(found, expected, atol=1e-4, rtol=1e-4)
+    assert saved < on_grid
 
 
 @pytest.mark.parametrize("attention", ["hybrid", "soft", "hard"])

@@ -15,6 +15,7 @@ from vltint.models import onednn
 _WIDE = 256
 _NUMBERS_AT_ONCE = 2048 * 768
 _WORTH_RECOMPUTING = 2**18
+_LONG_LINE = 2**14
 
 
 def linear(rows: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
@@ -82,6 +83,11 @@ def recomputed(cheap: Callable[..., Tensor], rows: Tensor, *arguments: Any, size
     if size >= _WORTH_RECOMPUTING and rows.is_cpu and rows.requires_grad:
         return checkpoint(cheap, rows, *arguments, use_reentrant=False)
     return cheap(rows, *arguments)
+
+
+def has_long_lines(rows: Tensor, lines: int) -> bool:
+    """Whether packed rows attend faster a line of their grid at a time, which costs more calls and no padding."""
+    return rows.is_cpu and rows.numel() >= lines * _LONG_LINE and not is_in_torch_dispatch_mode()
 
 
 def is_tiny_set(projected: Tensor) -> bool:

@@ -70,7 +70,7 @@ class Fuse(nn.Module):
     def folded(self) -> Folded:
         """The weight and bias of the two linear maps that follow the attention, as one."""
         output = self.block.attention.output.linear
-        return output.weight @ self.mix.weight, output(self.mix.bias)
+        return linear(output.weight, self.mix.weight.T, None), output(self.mix.bias)
 
     def _folded_if_it_pays(self, rows: int) -> Folded | None:
         return self.folded() if rows > self.mix.in_features else None

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from vltint._cuda import attention_without_cudnn
 from vltint.config.model import ModelSettings
-from vltint.models.cpu import Dropout, Linear, attend_with_dropout, gelu, recomputed
+from vltint.models.cpu import Dropout, Linear, attend_with_dropout, gelu, has_long_lines, recomputed
 
 
 def layer_norm(width: int) -> nn.LayerNorm:
@@ -144,12 +144,24 @@ class Block(nn.Module):
 
         With `asking`, only those of the rows come out.
         """
-        projected, outputs = self.attention.qkv(rows), where
+        attend = self._attend_line_by_line if has_long_lines(rows, len(mask)) else self._attend_on_grid
+        attended = attend(self.attention.qkv(rows), where, mask)
         if asking is not None:
-            rows, outputs = take(rows, asking), take(where, asking)
-        attended = recomputed(self._attend_on_grid, projected, where, mask, outputs, size=len(where) * rows.shape[1])
+            rows, attended = take(rows, asking), take(attended, asking)
         return self.feed_forward(self.attention.output(rows, attended))
 
-    def _attend_on_grid(self, projected: Tensor, where: Tensor, mask: Tensor, outputs: Tensor) -> Tensor:
-        grid = place(projected, where, mask[:, 0, 0].shape)
-        return take(self.attention.attend(*grid.chunk(3, dim=-1), mask).flatten(0, 1), outputs)
+    def _attend_on_grid(self, projected: Tensor, where: Tensor, mask: Tensor) -> Tensor:
+        def attend(projected: Tensor) -> Tensor:
+            grid = place(projected, where, mask[:, 0, 0].shape)
+            return take(self.attention.attend(*grid.chunk(3, dim=-1), mask).flatten(0, 1), where)
+
+        return recomputed(attend, projected, size=projected.numel() // 3)
+
+    def _attend_line_by_line(self, projected: Tensor, where: Tensor, mask: Tensor) -> Tensor:
+        length = mask.shape[-1]
+        counts = (where // length).bincount(minlength=len(mask)).tolist()
+        attended = [
+            self.attention.attend(*rows[None].chunk(3, dim=-1), sees[slots[:, None], slots])
+            for rows, slots, (sees,) in zip(projected.split(counts), (where % length).split(counts), mask, strict=True)
+        ]
+        return torch.cat(attended, dim=1)[0]
