@@ -35,8 +35,9 @@ def _turn(
     torch.set_num_threads(threads)
     torch.manual_seed(0)
     runner = Peer(peer, examples, words) if peer and side == "theirs" else Ours(side, examples, words)
-    runner.train()  # warm-up
-    figures: dict[str, Any] = {"train_s": seconds(runner.train), "peak_gb": peak_gb()}
+    # Adam's moments appear as the first step ends, so the process is still growing during the second.
+    figures: dict[str, Any] = {"warm_up_s": [seconds(runner.train) for _ in range(2)]}
+    figures |= {"train_s": seconds(runner.train), "peak_gb": peak_gb()}
     if isinstance(runner, Ours) or is_middle:  # their decoding takes minutes, so it is timed once
         runner.warm_up_decoding()
         figures["decode_s"] = seconds(runner.decode)
