@@ -34,7 +34,7 @@ BOMB = "a: &a [x, x, x, x, x, x, x, x, x]\n" + "".join(
         ("model: {layers: true}", "takes a number"),
         ("training: {batch_size: 0}", "training.batch_size"),
         ("training: {learning_rate: .nan}", "learning_rate"),
-        ("training: {devices: 9}", "cannot be split over 9 devices"),
+        ("training: {devices: 9, batch_size: 8}", "cannot be split over 9 devices"),
         ("seeds: [1, 1]", "seed is listed twice"),
         ("seeds: [1]\nseeds: [2]", "line 3: .*'seeds' stands twice"),
         ("model:\n\twidth: 2", "line 3: .*spaces, not tabs"),

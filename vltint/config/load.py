@@ -8,6 +8,7 @@ from vltint._files import check_format
 from vltint.config.base import validated
 from vltint.config.definitions import Definitions
 from vltint.config.earlier_agents import earlier_agents
+from vltint.config.earlier_sample import earlier_sample
 from vltint.config.features import ExtractorSettings
 from vltint.config.merging import merged
 from vltint.config.study import BLIND, HUMAN, RETRIEVAL, Study
@@ -48,6 +49,7 @@ def resolve_study(params: dict[str, Any], path: Path) -> Study:
     defaults = {"variant_settings": built_in, **built_in_tables()}
     shipped = _study_settings(studies[name])
     kept = earlier_agents(path.parent / "data" / name, params.get("extractors"), shipped.get("extractors", {}))
+    kept |= earlier_sample(path.parent, name, params.get("training"), shipped.get("training", {}))
     settings = merged(merged(defaults, merged(shipped, kept)), params)
 
     shared = {section: settings.pop(section, None) for section in SECTIONS}

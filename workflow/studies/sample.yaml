@@ -13,8 +13,9 @@ seeds: [0]
 
 model: {width: 64, heads: 4, feed_forward: 64, layers: 2, dropout: 0}
 # TinT learns its memory last, after a plateau that early stopping would end. Smoothing and a full contrastive
-# weight lengthen that plateau, so that some seeds never leave it.
-training: {epochs: 22, patience: 22, batch_size: 8, learning_rate: 3e-3}
+# weight lengthen that plateau, so that some seeds never leave it. Tight clipping keeps the large early
+# gradients from shrinking Adam's later steps.
+training: {epochs: 16, patience: 16, batch_size: 16, learning_rate: 5e-3, clip_norm: 0.1}
 loss: {label_smoothing: 0, contrastive_weight: 0.25}
 
 resources:
