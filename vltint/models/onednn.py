@@ -54,12 +54,6 @@ class _Linear(torch.autograd.Function):
         for_rows, for_weight, for_bias = ctx.needs_input_grad
         return (
             _Linear.apply(gradient, weight.T, None) if for_rows else None,
-            _weight_gradient(gradient, rows, weight) if for_weight else None,
+            _Linear.apply(gradient.T, rows.T, None) if for_weight else None,
             gradient.sum(0) if for_bias else None,
         )
-
-
-def _weight_gradient(gradient: Tensor, rows: Tensor, weight: Tensor) -> Tensor:
-    if torch.is_grad_enabled():  # the kernel below needs no transposed copy, but has no derivative
-        return _Linear.apply(gradient.T, rows.T, None)
-    return torch.ops.aten.mkldnn_linear_backward_weights(gradient.to_mkldnn(), rows.to_mkldnn(), weight, False)[0]
