@@ -4,7 +4,7 @@ from collections import Counter
 
 from tiny import random_example
 
-from vltint.features.remembering import Remembered
+from vltint.features.remembering import Remembered, as_in_later_epochs
 
 
 class Counted:
@@ -33,3 +33,12 @@ def test_a_small_set_is_read_once():
 
 def test_what_does_not_fit_is_read_each_time():
     assert reads_in_two_epochs(most_bytes=2500) == [1, 2, 2]  # an example has 1.5 to 2 kB
+
+
+def test_a_timing_reads_ahead_only_what_a_training_would_keep(monkeypatch):
+    source = Counted()
+    videos = as_in_later_epochs(source)
+    source.reads.clear()
+    assert videos[2].sentence_ids == random_example(2, 2).sentence_ids and not source.reads
+    monkeypatch.setattr("vltint.features.remembering._MOST_BYTES", 2500)
+    assert as_in_later_epochs(source) is source

@@ -19,7 +19,7 @@ from vltint.config.resources import JobResources
 _Result = TypeVar("_Result")
 _MOST_TRIALS_AT_ONCE = 4
 # What a step imports only once it runs.
-_LATE_IMPORTS = {"train": ["torch._dynamo", "mlflow"], "track": ["mlflow"]}
+_LATE_IMPORTS = {"train": ["torch._dynamo", "mlflow.store.tracking.sqlalchemy_store"], "track": ["mlflow"]}
 
 
 def cores() -> int:
@@ -59,8 +59,9 @@ def seconds_to_start(steps: Sequence[str]) -> dict[str, float]:
 
     def timed(step: str) -> float:
         modules = ["vltint.cli.main", f"vltint._workflow.steps.{step}", *_LATE_IMPORTS.get(step, ())]
+        program = f"import gc; gc.disable(); import {', '.join(modules)}; gc.freeze()"  # as a job does
         started = time.perf_counter()
-        subprocess.run([sys.executable, "-P", "-c", f"import {', '.join(modules)}"], check=True)
+        subprocess.run([sys.executable, "-P", "-c", program], check=True)
         return time.perf_counter() - started
 
     with ThreadPoolExecutor(cores()) as threads:

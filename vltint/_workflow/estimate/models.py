@@ -20,6 +20,7 @@ from vltint.data.events import Video
 from vltint.data.splits import read_split
 from vltint.data.vocabulary import EOS
 from vltint.features.loading import TrainingSet, VideoSet, batches
+from vltint.features.remembering import as_in_later_epochs
 from vltint.features.store import Features
 from vltint.features.text_store import TextStore
 from vltint.losses import Objective
@@ -101,7 +102,8 @@ def _seconds_per_step(optimiser: Optimiser, videos: TrainingSet) -> float:
     size = min(optimiser.settings.batch_size, len(videos))
     groups = [[(step * size + place) % len(videos) for place in range(size)] for step in range(_MOST_STEPS)]
     ends = []
-    for batch in batches(videos, groups, next(optimiser.objective.parameters()).device):
+    device = next(optimiser.objective.parameters()).device
+    for batch in batches(videos if device.type == "cuda" else as_in_later_epochs(videos), groups, device):
         optimiser.step(batch)
         ends.append(time.perf_counter())
         if len(ends) > 2 and ends[-1] - ends[0] > _SECONDS:
