@@ -19,6 +19,7 @@ from ours import Ours
 from random_weights import write_random_weights
 from workload import FEATURE_WIDTH, MAX_EVENTS, SNIPPETS, TEXT_WIDTH, Workload
 
+from vltint._allocator import reuse_freed_memory
 from vltint._layout import DataPaths
 from vltint.config.base import Part
 from vltint.config.features import ExtractorSettings
@@ -186,6 +187,7 @@ def extraction(threads: int) -> dict[str, Any]:
 
 def time_in_networks(video: Path, snippets: int, weights: Any, threads: int) -> dict[str, float]:
     torch.set_num_threads(threads)
+    reuse_freed_memory()
     extractors, stamps = PretrainedExtractors(ExtractorSettings(snippets=snippets, weights=weights)), []
 
     def timed(forward: Any, pixels: torch.Tensor) -> Any:

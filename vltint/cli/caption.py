@@ -9,6 +9,7 @@ from collections import Counter
 from pathlib import Path
 
 import vltint
+from vltint._allocator import reuse_freed_memory
 from vltint._errors import InputError
 
 logger = logging.getLogger(__name__)
@@ -22,6 +23,7 @@ def caption(options: Namespace) -> None:
     options.videos = [video for given in options.videos for video in _videos_in(given)]
     _check(options)
     events = None if options.events is None else _parse_events(options.events)
+    reuse_freed_memory()
     captioner = vltint.Captioner(options.model, weights=dict(entry.split("=", 1) for entry in options.weights))
     paragraphs = {}
     for video in options.videos:

@@ -10,6 +10,7 @@ from typing import Any
 import av
 import numpy as np
 
+from vltint._allocator import reuse_freed_memory
 from vltint._errors import InputError
 from vltint._files import read_record
 from vltint._layout import DataPaths
@@ -38,6 +39,7 @@ class FeatureTrial:
 
 def try_features(number: int, study: Study, dataset: str, scratch: Path) -> FeatureTrial:
     """`scratch` is absolute, so as a study's name it moves the stand-ins out of data/."""
+    reuse_freed_memory()
     real, paths = DataPaths(study.name, dataset), DataPaths(str(scratch / str(number)), dataset)
     started, extractors = time.perf_counter(), build_extractors(study.extractors)
     loading, per_video, widths, extractor = 0.0, 0.0, {}, {"snippets": study.extractors.snippets}

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from vltint import _fingerprints
+from vltint._allocator import reuse_freed_memory
 from vltint._errors import InputError
 from vltint._files import NewerFormat, read_record, write_record
 from vltint._layout import DataPaths
@@ -64,6 +65,7 @@ class _Worker:
 
     @cached_property
     def extractors(self) -> Extractors:
+        reuse_freed_memory()
         return build_extractors(self.task.study.extractors)
 
     def features_of(self, listed: Listing) -> Iterator[tuple[str, Features | UnusableVideo]]:

@@ -1,0 +1,18 @@
+"""How a process that extracts features gets its memory."""
+
+import ctypes
+import platform
+
+_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4  # from malloc.h
+_MOST_IDLE_BYTES = 2**30
+
+
+def reuse_freed_memory() -> None:
+    """glibc hands each large block back to the system, so every layer of a detector would fault its map in anew.
+
+    This holds for the whole process, so our commands call it and the library does not.
+    """
+    if platform.libc_ver()[0] == "glibc":
+        libc = ctypes.CDLL(None)
+        libc.mallopt(_M_MMAP_MAX, 0)
+        libc.mallopt(_M_TRIM_THRESHOLD, _MOST_IDLE_BYTES)
