@@ -22,7 +22,7 @@ stages:
 
   models:
     cmd: PATH="$PATH:.venv/bin" vltint run . models
-    params: [datasets, variants, seeds, model, loss, training, variant_settings]
+    params: [datasets, variants, seeds, model, loss, training, decoding, variant_settings]
     deps:
       - data/${study}
       - .vltint/code/models

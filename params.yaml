@@ -1,6 +1,6 @@
 # The study to build: sample, paper or custom. Any other setting overrides the study's own, and a blank one keeps it.
 # docs/settings.md lists them all.
-format: 1
+format: 2
 study: sample
 training:
   learning_rate:

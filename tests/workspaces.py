@@ -36,6 +36,7 @@ REPORT_RULES = (
     "score_table",
     "sweep_table",
     "time_variants",
+    "pack_model",
     "cost_table",
     "diagnosis_table",
     "gather_tables",
@@ -78,6 +79,12 @@ class Outcome:
         return {line.replace(" ", "/") for line in lines}
 
     @property
+    def put_back(self):
+        """The jobs whose kept results came back without any work."""
+        lines = re.findall(r"^\[\d+/\d+\] (.+) \(put back as it was\)$", self.output, re.MULTILINE)
+        return {line.replace(" ", "/") for line in lines}
+
+    @property
     def work(self):
         return work(self.jobs)
 
@@ -98,7 +105,9 @@ def rule_of(job):
 
 
 def evaluation_of(row, seed=0):
-    return {f"predict/sample/{row}/{seed}", f"score/sample/{row}/{seed}"}
+    """With the check on swapped videos that all variants have but the lead, whose swapped videos are a row."""
+    rows = [row] if row in ("vltint", "swapped-video") or seed else [row, f"swapped-video~{row}"]
+    return {f"{step}/sample/{each}/{seed}" for step in ("predict", "score") for each in rows}
 
 
 class Workspace:
@@ -123,11 +132,15 @@ class Workspace:
 
     def write_params(self, params):
         (self / "params.yaml").write_text(yaml.safe_dump(params, sort_keys=False))
+        if not (self / "Snakefile").exists():
+            shutil.copy(REPOSITORY / "Snakefile", self.root)
+            shutil.copytree(REPOSITORY / "profiles", self / "profiles", dirs_exist_ok=True)
 
     def change_params(self, **changes):
         self.write_params(merged(yaml.safe_load((self / "params.yaml").read_text()), changes))
 
-    def append(self, path, text="\nEDITED = True\n"):
+    def append(self, path, text="\nassert __name__\n"):
+        """By default a statement that runs on import, and so counts for every job that uses the module."""
         (self / path).write_text((self / path).read_text() + text)
 
     def json(self, path):
@@ -169,12 +182,7 @@ class Workspace:
                     os.killpg(process.pid, signal.SIGKILL)
 
     def snakemake(self, *arguments, **options):
-        start = (
-            ["snakemake", *arguments, "--cores", "all"]
-            if (self / "Snakefile").exists()
-            else ["vltint", "run", ".", *arguments]
-        )
-        return self.run(*start, **options)
+        return self.run("snakemake", *arguments, "--cores", "all", **options)
 
     def planned(self, *arguments):
         """The jobs of a dry run."""

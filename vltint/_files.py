@@ -3,6 +3,7 @@
 import errno
 import json
 import os
+import shutil
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,7 +18,7 @@ from vltint._errors import InputError
 
 # One version per stored format. Raising one takes a migration and a test of it.
 FORMATS = {
-    "settings": 1,
+    "settings": 2,
     "features": 1,
     "stream": 1,
     "data": 1,
@@ -25,10 +26,13 @@ FORMATS = {
     "checkpoint": 1,
     "results": 1,
     "receipt": 1,
-    "provenance": 1,
-    "tags": 1,
+    "provenance": 2,
+    "tags": 2,
     "paraphrases": 1,
     "download": 1,
+    "copy": 1,
+    "stamp": 1,
+    "sources": 1,
 }
 
 
@@ -56,6 +60,17 @@ def atomic(path: Path) -> Iterator[Path]:
         partial.unlink(missing_ok=True)
 
 
+def link(source: Path, target: Path) -> None:
+    """Gives a file a second name at no cost in disk, or copies it where the file system cannot."""
+    with atomic(target) as partial:
+        try:
+            partial.hardlink_to(source.resolve())
+        except OSError as error:
+            if error.errno not in (errno.EXDEV, errno.EPERM, errno.EOPNOTSUPP):
+                raise
+            shutil.copyfile(source, partial)
+
+
 def write_bytes(path: Path, content: bytes) -> None:
     with atomic(path) as partial:
         partial.write_bytes(content)
@@ -65,8 +80,12 @@ def write_text(path: Path, text: str) -> None:
     write_bytes(path, text.encode())
 
 
+def json_bytes(value: Any) -> bytes:
+    return (json.dumps(value, indent=1, allow_nan=False) + "\n").encode()
+
+
 def write_json(path: Path, value: Any) -> None:
-    write_text(path, json.dumps(value, indent=1, allow_nan=False) + "\n")
+    write_bytes(path, json_bytes(value))
 
 
 def write_record(path: Path, kind: str, fields: dict[str, Any]) -> None:

@@ -23,8 +23,12 @@ def sha256(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def of_bulk_file(path: Path) -> str:
-    """Size plus evenly spaced blocks. Stored models name their extractors' weights by it."""
+def of_file(path: Path) -> str:
+    return sha256(path)[:20]
+
+
+def of_samples(path: Path) -> str:
+    """Of the size and evenly spaced blocks. Models saved before version 0.3 name their extractors' weights by it."""
     size = path.stat().st_size
     if size <= _HASHED_WHOLE_UP_TO:
         return of_bytes(path.read_bytes())

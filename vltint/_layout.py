@@ -1,5 +1,6 @@
 """Where a study's files lie, relative to the workspace."""
 
+import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,8 +9,25 @@ from urllib.parse import quote
 from vltint import _fingerprints
 
 PARAMS = Path("params.yaml")
-STATE = Path(".vltint")  # local and disposable: locks, links and checkpoints
+STATE = Path(".vltint")  # local to this machine: locks, links, checkpoints and kept results
 PLANNING = Path(".snakemake/vltint")  # the same, for what a dry run writes too
+
+
+def home() -> Path:
+    """The user's workspace. `dvc exp run --temp` and `--queue` run in a copy of it, which they then delete."""
+    here, root = Path.cwd(), os.environ.get("DVC_ROOT")
+    if not (root and here.is_relative_to(Path(root, ".dvc/tmp").resolve())):
+        return Path()
+    copy = next(folder for folder in (here, *here.parents) if (folder / ".dvc").is_dir())
+    return Path(os.path.relpath(Path(root).resolve() / here.relative_to(copy)))
+
+
+def dvc_experiment() -> str | None:
+    return os.environ.get("DVC_EXP_NAME") or None
+
+
+def revisions_file(study: str) -> Path:
+    return Path("data", study, "revisions.json")
 
 
 def file_name(text: str) -> str:
@@ -20,7 +38,7 @@ def file_name(text: str) -> str:
 
 def _copy_of(given: str) -> Path:
     """By the path as params.yaml gives it, so that a copy stands in for no other file of its name."""
-    return Path("sources", _fingerprints.of_value(given)[:8], Path(given).name)
+    return Path("sources", _fingerprints.of_value(given)[:8], f"{Path(given).name}.read.json")
 
 
 @dataclass(frozen=True)
@@ -41,10 +59,6 @@ class DataPaths:
 
     def copy_of(self, given: str) -> Path:
         return self.root / _copy_of(given)
-
-    @property
-    def earlier_hashes(self) -> Path:
-        return self.root / "earlier-hashes.json"
 
     @property
     def ids(self) -> Path:
@@ -133,6 +147,10 @@ class ResultPaths:
     def statistics(self, dataset: str, row: str, seed: int | None, split: str) -> Path:
         return self.evaluation(dataset, row, seed) / f"statistics.{split}.safetensors"
 
+    def frames(self, dataset: str) -> Path:
+        """Pictures from the videos. It is no output of DVC's, so `dvc push` does not share them."""
+        return self.root / "frames" / dataset
+
     def attention(self, dataset: str) -> Path:
         return self.evaluations / dataset / ".attention.json"
 
@@ -169,3 +187,4 @@ class ResultPaths:
 
 
 MODEL_CARD, MODEL_WEIGHTS, HISTORY, RUN = "model.json", "model.safetensors", "history.csv", "run.json"
+MODEL_DECODING, MODEL_MODULES = "decoding.json", "modules"

@@ -4,13 +4,17 @@ import logging
 import math
 import os
 from collections.abc import Iterable, Mapping
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from vltint._cuda import default_device
 from vltint._errors import InputError, suggest
+from vltint._files import read_record
 from vltint._inspection import Inspection, inspect_events
+from vltint._layout import MODEL_DECODING
+from vltint._trust import importing_from_copy
 from vltint.config.base import PARTS, validated
 from vltint.config.decoding import DecodingSettings
 from vltint.config.features import ExtractorSettings
@@ -20,7 +24,8 @@ from vltint.data import fields
 from vltint.data.batch import collate
 from vltint.data.events import Event, thinned
 from vltint.data.prose import as_prose
-from vltint.features.identity import identity, local_files
+from vltint.features.base import Extractors
+from vltint.features.identity import identities_in_models, local_files
 from vltint.features.loading import make_example
 from vltint.features.presets import build_extractors
 from vltint.features.segmentation import split_into_events
@@ -28,7 +33,7 @@ from vltint.features.store import Features
 from vltint.features.streams.alignment import aligned
 from vltint.features.streams.reading import as_track, content_of
 from vltint.features.streams.track import Track
-from vltint.models.saved import IMPORTING, load_model
+from vltint.models.saved import read_model
 from vltint.models.vltint import VLTinT
 from vltint.search import generate, with_sentences
 
@@ -41,23 +46,38 @@ class Captioner:
     """A saved model with the extractors that it was trained on, if it had any.
 
     `weights` maps a role of the extractors to its local file or folder, where that has moved since training.
+    `trust_code` lets the modules that the model names run, as for `vltint.models.load_model`.
     """
 
     def __init__(
-        self, model: str | os.PathLike[str], *, weights: Mapping[str, str | os.PathLike[str]] | None = None
+        self,
+        model: str | os.PathLike[str],
+        *,
+        weights: Mapping[str, str | os.PathLike[str]] | None = None,
+        trust_code: bool = False,
     ) -> None:
         self._folder, self._device = model, default_device()
-        self._saved = load_model(Path(model), self._device)
-        self._extractors = None
-        if self._saved.extractors is not None:
-            given = _with_moved(self._saved.extractors, weights or {})
-            settings = validated(ExtractorSettings, given, f"{model}, extractors")
-            if self._saved.model.settings.streams and identity(settings) != self._saved.features:
-                moved = ", ".join(map(str, local_files(settings)))
-                raise InputError(f"{model} was trained on other extractor weights than {moved}. Give the same files.")
-            if ":" in settings.name:
-                logger.warning(IMPORTING, model, settings.name.partition(":")[0])
-            self._extractors = build_extractors(settings)
+        with importing_from_copy(Path(model)) if trust_code else nullcontext():
+            self._saved = read_model(Path(model), self._device, is_trusted=trust_code)
+            self._extractors = (
+                self._extractors_with(stored, weights or {}) if (stored := self._saved.extractors) else None
+            )
+        scored = Path(model, MODEL_DECODING)
+        recorded = read_record(scored, "model").get("settings") if scored.exists() else None
+        self._decoding = validated(DecodingSettings, recorded, str(scored)).model_dump()
+
+    def _extractors_with(self, stored: dict[str, Any], moved: Mapping[str, str | os.PathLike[str]]) -> Extractors:
+        settings = validated(ExtractorSettings, _with_moved(stored, moved), f"{self._folder}, extractors")
+        # The model's settings list every revision that was loaded, and its features only those that were chosen.
+        trained_on = self._saved.features | {"revisions": None}
+        if self.model.settings.streams and all(
+            each | {"revisions": None} != trained_on for each in identities_in_models(settings)
+        ):
+            files = ", ".join(map(str, local_files(settings)))
+            raise InputError(
+                f"{self._folder} was trained on other extractor weights than {files}. Give the same files."
+            )
+        return build_extractors(settings)
 
     @property
     def model(self) -> VLTinT:
@@ -118,15 +138,17 @@ class Captioner:
         video: str | os.PathLike[str] | Features,
         events: Iterable[tuple[float, float]] | None = None,
         *,
-        beam: int = 1,
-        block_ngrams: int = 0,
+        beam: int | None = None,
+        block_ngrams: int | None = None,
         prose: bool = False,
     ) -> list[Event]:
         """One sentence per event, by start time. Without `events`, the video is split where its features change.
 
+        `beam` and `block_ngrams` default to those that the model was scored with, or else to greedy search.
         With `prose`, a sentence has a capital and a full stop, as people write it. Otherwise it is the model's tokens.
         """
-        decoding = validated(DecodingSettings, {"beam": beam, "block_ngrams": block_ngrams}, "decoding")
+        given = {name: value for name, value in (("beam", beam), ("block_ngrams", block_ngrams)) if value is not None}
+        decoding = validated(DecodingSettings, self._decoding | given, "decoding")
         spans = [] if events is None else _checked(events)
         model, lexicon, features = self.model, self._saved.lexicon, self._features_for(video, spans)
         example = make_example(features, spans, model.settings, lexicon)

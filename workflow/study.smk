@@ -23,7 +23,7 @@ rule features:
 rule models:
     """Every variant, trained with every seed."""
     input:
-        expand(rules.train.output, dataset=DATASETS, variant=STUDY.trainings, seed=STUDY.seeds),
+        expand([f"{MODEL}/model.safetensors", f"{MODEL}/decoding.json"], dataset=DATASETS, variant=STUDY.trainings, seed=STUDY.seeds),
 
 
 rule tables:

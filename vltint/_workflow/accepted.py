@@ -1,17 +1,14 @@
-"""Code that the user declared equal to earlier code, with `vltint accept`."""
+"""Which earlier code counts as today's, for the features and checkpoints that name the code that made them."""
 
-import re
 from pathlib import Path
 
-from vltint._errors import InputError
 from vltint._files import read_record, write_record
-from vltint._workflow.code import code_param
-from vltint._workflow.records import FOLDER
+from vltint._workflow import kept
 
 
 class AcceptedCode:
     def __init__(self, study: str) -> None:
-        self.study, self._path = study, Path("data", study, "accepted-code.json")
+        self._path = Path("data", study, "accepted-code.json")
         self.earlier: dict[str, list[str]] = read_record(self._path, "receipt")["code"] if self._path.exists() else {}
 
     def equal_to(self, code: str) -> set[str]:
@@ -21,28 +18,10 @@ class AcceptedCode:
         return set(found)
 
     def add(self, code: str, *earlier: str) -> None:
-        self.earlier[code] = sorted({*self.earlier.get(code, ()), *earlier})
+        if new := set(earlier) - {code}:
+            self.earlier[code] = sorted({*self.earlier.get(code, ()), *new})
 
     def save(self) -> None:
         if self.earlier:
             write_record(self._path, "receipt", {"code": self.earlier})
-
-    def accept_all(self) -> int:
-        """Returns how many jobs had run with other code than today's."""
-        outdated = {}
-        for top in (Path("raw"), Path("data", self.study), Path("results", self.study)):
-            for record in (read_record(p, "provenance") for p in top.glob(f"**/{FOLDER}/**/*") if p.is_file()):
-                for param in record["params"]:
-                    if (today := _today(param)) and param not in self.equal_to(today):
-                        outdated[record["log"][0], param] = today
-        for (_, param), today in outdated.items():
-            self.add(today, param)
-        return len({job for job, _ in outdated})
-
-
-def _today(param: str) -> str | None:
-    named = re.fullmatch(r"code\((.+)\)=\w+", param)
-    try:
-        return named and code_param(*named[1].split(","))
-    except InputError:  # the decoder of a variant that has left the study, whose results stay as they are
-        return None
+            kept.keep(self._path)

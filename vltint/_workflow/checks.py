@@ -1,22 +1,25 @@
 """Faults in the user's files that must stop a run before it deletes or trains anything."""
 
 import logging
+import os
+import sys
 from itertools import product
 from pathlib import Path
 
 from vltint._errors import InputError
-from vltint._layout import MODEL_CARD, DataPaths
-from vltint._workflow import locations
-from vltint._workflow.code import code_param
-from vltint._workflow.migration.receipts import has_unpacked
+from vltint._files import read_record
+from vltint._layout import MODEL_CARD, MODEL_MODULES, DataPaths
+from vltint._records import record_of
+from vltint._trust import modules_of, require_trust
+from vltint._workflow import identities, locations
+from vltint._workflow.code.modules import users_module
+from vltint._workflow.code.param import code_param
 from vltint._workflow.params import contents
-from vltint._workflow.records import record_of
 from vltint.config.definitions import place_in_study
 from vltint.config.streams import KEYED_SUFFIXES
 from vltint.config.study import Study
 from vltint.data.download import verify
 from vltint.data.predictions import read_predictions
-from vltint.features.identity import feature_identity, text_identity
 from vltint.features.presets import extractors_class_name
 
 logger = logging.getLogger(__name__)
@@ -37,17 +40,41 @@ def check_paths(study: Study) -> None:
             logger.warning("%s is not on this machine. Its copy from the last run, %s, stands in.", path, copy)
         else:
             logger.warning("%s is not on this machine. Results that were made from it are taken as they are.", path)
-    text_identity(study.extractors)
+    identities.text_of(study)
     _require_module("extractors.name", "extract", extractors_class_name(study.extractors))
-    for name, dataset in study.datasets.items():
-        feature_identity(study.extractors, dataset.features)
+    for name in study.datasets:
+        identities.features_of(study, name)
         _check_raw_files(study, name)
+    check_starts(study)
     for name, variant in study.variants.items():
         for setting, class_name in variant.classes.items():
             _require_module(f"variant {study.sweep_of(name)}, {setting}", "train", class_name)
-        for folder in (variant.start.folder(seed) for seed in study.seeds if variant.start):
-            if not (folder / MODEL_CARD).is_file() and not _is_trained_here(study, folder):
-                raise InputError(f"variant {name}, start: there is no saved model at {folder.absolute()}.")
+
+
+def check_starts(study: Study) -> None:
+    """Before anything imports the modules that a saved model from elsewhere names."""
+    for (name, variant), seed in product(study.variants.items(), study.seeds):
+        if variant.start and not _is_trained_here(study, variant.start.folder(seed)):
+            _check_start(name, variant.start.folder(seed), variant.start.trust_code)
+
+
+def _check_start(variant: str, folder: Path, trust_code: bool) -> None:
+    if not (folder / MODEL_CARD).is_file():
+        raise InputError(f"variant {variant}, start: there is no saved model at {folder.absolute()}.")
+    modules = modules_of(read_record(folder / MODEL_CARD, "model").get("settings", {}))
+    if not trust_code:
+        require_trust(folder, modules, f"set 'trust_code: true' under the 'start' of variant {variant}")
+    elif not all(map(_is_at_hand, modules)):  # then the model's copy stands in, here and in the jobs
+        sys.path.append(copy := str((folder / MODEL_MODULES).absolute()))
+        os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [os.environ.get("PYTHONPATH"), copy]))
+
+
+def _is_at_hand(module: str) -> bool:
+    try:
+        users_module(module)
+    except InputError:
+        return False
+    return True
 
 
 def _is_trained_here(study: Study, folder: Path) -> bool:
@@ -70,7 +97,7 @@ def _check_raw_files(study: Study, name: str) -> None:
             verify(download, raw / file)
     videos = raw / "videos"
     is_unpacked = study.parts and locations.fetches_videos(dataset)
-    if is_unpacked and videos.is_dir() and not (record_of(videos) or has_unpacked(raw)):
+    if is_unpacked and videos.is_dir() and not record_of(videos):
         raise InputError(
             f"No finished download or unpacking made {videos.absolute()}. "
             f"To use it as it is, set datasets.{name}.videos to it. Otherwise delete it."

@@ -1,7 +1,6 @@
 """What the terminal shows of a run: a line per finished job, then the main scores. .snakemake/log/ has the rest."""
 
 import logging
-import os
 import re
 import sys
 import time
@@ -14,6 +13,7 @@ from snakemake.logging import logger as snakemake_logger
 from snakemake_interface_logger_plugins.common import LogEvent
 
 from vltint._layout import ResultPaths
+from vltint._workflow.job import reuse_note
 from vltint._workflow.messages import show
 from vltint.config.study import Study
 from vltint.reporting.summary import main_scores
@@ -35,7 +35,7 @@ class _LinePerJob(logging.Filter):
     def __init__(self, workflow: Any) -> None:
         super().__init__()
         self._workflow, self._executing = workflow, False
-        self._started: dict[int, tuple[str, float]] = {}
+        self._started: dict[int, tuple[str, float, str]] = {}
         self._finished = 0
 
     def filter(self, record: logging.LogRecord) -> bool:
@@ -46,33 +46,23 @@ class _LinePerJob(logging.Filter):
             return True
         if event == LogEvent.JOB_INFO and (fields["output"] or fields["log"]):  # not a mere target
             name = " ".join([fields["rule_name"], "/".join(fields["wildcards"].values())]).strip()
-            self._started[fields["jobid"]] = (name, time.monotonic())
+            self._started[fields["jobid"]] = (name, time.monotonic(), next(iter(fields["log"]), ""))
         elif event == LogEvent.JOB_FINISHED and fields["job_id"] in self._started:
-            name, since = self._started.pop(fields["job_id"])
+            name, since, log = self._started.pop(fields["job_id"])
             self._finished += 1
             # Counted each time, since a checkpoint can drop jobs.
             total = sum(
                 bool(job.output or job.log)
                 for job in {*self._workflow.dag.needrun_jobs(), *self._workflow.dag.finished_jobs}
             )
-            show(f"[{self._finished}/{total}] {name} ({time.monotonic() - since:.0f} s)")
+            how = "put back as it was" if log and reuse_note(log).exists() else f"{time.monotonic() - since:.0f} s"
+            show(f"[{self._finished}/{total}] {name} ({how})")
         elif event == LogEvent.JOB_ERROR and fields["jobid"] in self._started and not self._workflow.non_local_exec:
             show(f"{self._started[fields['jobid']][0]} failed. " + " ".join(f"See {log}" for log in fields["log"]))
             return False
         elif _EXPLAINED_FAILURE.search(str(record.msg)):
             return False
         return record.levelno > logging.INFO or record.msg == NOTHING_TO_BE_DONE_MSG
-
-
-def remind_of_dvc(workflow: Any) -> None:
-    """`dvc exp run` begins with a forced checkout, which no stage can prevent."""
-    has_built = any(
-        str(file).startswith(("data/", "results/")) for job in workflow.dag.finished_jobs for file in job.output
-    )
-    if has_built and Path("dvc.yaml").exists() and "DVC_STAGE" not in os.environ:
-        show(
-            "Record these results with 'dvc repro' before any 'dvc exp run', which discards what DVC has not recorded."
-        )
 
 
 def show_results(study: Study, workflow: Any) -> None:

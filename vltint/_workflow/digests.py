@@ -38,14 +38,14 @@ def _known() -> dict[str, list]:
     return known
 
 
-def of_file(path: Path, bulk: bool = False) -> str | None:
-    """SHA-256, or with `bulk` version 0.1's hash of samples. None if there is no file that can be read."""
+def of_file(path: Path) -> str | None:
+    """SHA-256. None if there is no file that can be read."""
     try:
         status = path.stat()
-        name, stamp = f"{bulk}:{path}", [status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino]
+        name, stamp = str(path), [status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino]
         if _known().get(name, [])[:-1] == stamp:
             return _known()[name][-1]
-        digest = _fingerprints.of_bulk_file(path) if bulk else _fingerprints.sha256(path)
+        digest = _fingerprints.sha256(path)
     except (FileNotFoundError, NotADirectoryError, IsADirectoryError, PermissionError):
         return None
     if time.time_ns() - status.st_ctime_ns > _SETTLED_NANOSECONDS:
@@ -53,5 +53,5 @@ def of_file(path: Path, bulk: bool = False) -> str | None:
     return digest
 
 
-def of_folder(folder: Path, suffixes: tuple[str, ...], bulk: bool = False) -> str:
-    return _fingerprints.of_value([(file, of_file(folder / file, bulk)) for file in list_files(folder, suffixes)])
+def of_folder(folder: Path, suffixes: tuple[str, ...]) -> str:
+    return _fingerprints.of_value([(file, of_file(folder / file)) for file in list_files(folder, suffixes)])

@@ -7,19 +7,22 @@ The package may be installed anywhere, and params.yaml says where the user's fil
 import logging
 import os
 import shutil
+from itertools import zip_longest
 from pathlib import Path
 
 from vltint._files import write_text
 from vltint._layout import MODEL_CARD, PARAMS, STATE
 from vltint._workflow import locations
-from vltint._workflow.code import PACKAGE, source_files
+from vltint._workflow.checks import check_starts
+from vltint._workflow.code.param import source_files
+from vltint._workflow.code.sources import PACKAGE
+from vltint._workflow.dvc_folders import watch_folders
 from vltint.config.definitions import place_in_study
-from vltint.config.load import SHIPPED, load_study, study_files
+from vltint.config.load import SHIPPED, study_files
 from vltint.config.study import Study
 from vltint.config.yaml_file import read_yaml
-from vltint.data.folders import list_files
 from vltint.features.identity import local_files
-from vltint.features.presets import extractors_class_name
+from vltint.features.presets import IMPORTER_CLASS, extractors_class_name
 
 logger = logging.getLogger(__name__)
 
@@ -28,20 +31,19 @@ _FEATURE_STEPS = "draw_sample fetch_annotations fetch_videos read_annotations li
 _NETWORK_STEPS = ("extract", "embed_text", "embed_stream")
 
 
-def link() -> None:
+def link(study: Study) -> None:
     """DVC's first stage."""
-    study = load_study(PARAMS)
+    check_starts(study)
     given = read_yaml(PARAMS)  # DVC refuses a stage if this lacks a section that dvc.yaml names
     if lacking := [name for name in read_yaml(SHIPPED / "workflow/blank_params.yaml") if name not in given]:
         _add_blank_sections(lacking)
-    for folder in _link(study):
-        logger.warning("DVC does not watch %s. After a change in it, use 'dvc repro --force'.", folder)
+    _link(study)
 
 
-def repair() -> None:
+def repair(study: Study) -> None:
     """A run mends the links too, since DVC stops at one whose file has been moved or deleted."""
     if _CODE.exists():
-        _link(load_study(PARAMS))
+        _link(study)
 
 
 def _add_blank_sections(names: list[str]) -> None:
@@ -52,12 +54,11 @@ def _add_blank_sections(names: list[str]) -> None:
     logger.info("Added blank sections to %s for DVC, which change no setting: %s.", PARAMS, ", ".join(names))
 
 
-def _link(study: Study) -> list[Path]:
-    """Returns the user's folders that DVC cannot be given."""
-    features = [(step,) for step in (*_FEATURE_STEPS.split(), "import_stream")]
+def _link(study: Study) -> None:
+    features = [*((step,) for step in (*_FEATURE_STEPS.split(), "import_stream")), ("extract", IMPORTER_CLASS)]
     code = {
         "features": _code_of(*features, *((step, extractors_class_name(study.extractors)) for step in _NETWORK_STEPS)),
-        "models": _code_of(*(("train", *v.classes.values()) for v in study.variants.values())),
+        "models": _code_of(("pack_model",), *(("train", *v.classes.values()) for v in study.variants.values())),
         "reports": set(PACKAGE.rglob("*")),
     }
     ignored = ["__pycache__", "_shipped"]
@@ -72,9 +73,9 @@ def _link(study: Study) -> list[Path]:
     extractors, decoders = (
         sorted(path for path in code[stage] if not path.is_relative_to(PACKAGE)) for stage in ("features", "models")
     )
-    sources = [source for source in locations.own_sources(study) if source.path not in systems]
+    sources = [source for source in locations.own_sources(study) if not source.setting.startswith("systems.")]
     files_of = {
-        "features": [*defaults, *_rules("data"), *_rules("features"), *extractors, *_small_files(study, sources)],
+        "features": [*defaults, *_rules("data"), *_rules("features"), *extractors, *_single_files(study, sources)],
         "models": [*defaults, SHIPPED / "workflow/variants.yaml", *_rules("train"), *decoders, *_starts(study)],
         "reports": [*_rules("*"), SHIPPED / "workflow/tables.yaml", Path("Snakefile"), *decoders, *systems],
     }
@@ -84,19 +85,17 @@ def _link(study: Study) -> list[Path]:
             if path.is_file():
                 _point(_OWN / stage / f"{number}.{path.name}"[-200:], path)
 
-    folders = list(
-        dict.fromkeys(source.path for source in sources if source.suffixes and source.is_present and not source.copy)
-    )
-    # DVC reads a folder whole, which the paper's videos are too large for.
-    watched = next((folder for folder in folders if study.name != "paper" and _suits_dvc(folder)), None)
-    if watched:
-        _point(_OWN / "videos", watched)
-    else:
-        write_text(_OWN / "videos/none", "No folder of videos is watched.\n")
+    if study.share_frames:
+        write_text(_OWN / "reports/share_frames", "true\n")
+    watched, slots = watch_folders(study)
+    for slot, folder in zip_longest(slots, watched[: len(slots)]):
+        if folder:
+            _point(slot, folder)
+        else:
+            write_text(slot / "none", "No folder is watched here.\n")
     streams = [stream for name in study.datasets for stream in study.streams_of(name)]
     # All that the variants mean to that stage. As the first stage's output, it also puts the stages in order.
     write_text(_OWN / "features/streams.txt", " ".join(sorted({*study.parts, *streams})) or "none")
-    return [folder for folder in folders if folder != watched]
 
 
 def _starts(study: Study) -> list[Path]:
@@ -110,20 +109,13 @@ def _rules(stage: str) -> list[Path]:
 
 
 def _code_of(*steps: tuple[str, ...]) -> set[Path]:
-    return {path for step in steps for path in source_files(*step).values()}
+    return {path for step in steps for path in source_files(*step)}
 
 
-def _small_files(study: Study, sources: list[locations.Source]) -> list[Path]:
+def _single_files(study: Study, sources: list[locations.Source]) -> list[Path]:
     durations = [d.features.durations for d in study.datasets.values() if d.features and d.features.durations]
     named = local_files(study.extractors) + [Path(name).expanduser() for name in durations]
-    subtitles = [s.path / name for s in sources if s.suffixes and s.copy for name in list_files(s.path, s.suffixes)]
-    return [source.path for source in sources if not (source.suffixes or source.is_archive)] + named + subtitles
-
-
-def _suits_dvc(folder: Path) -> bool:
-    """DVC stops at a broken link or a .dvcignore, which a folder that holds the workspace has."""
-    files = (Path(root, name) for root, _, names in os.walk(folder) for name in names)
-    return all(file.name != ".dvcignore" and os.access(file, os.R_OK) for file in files)
+    return [source.path for source in sources if not source.suffixes] + named
 
 
 def _point(link: Path, target: Path) -> None:

@@ -16,11 +16,16 @@ from filelock import FileLock, Timeout
 
 from vltint import _progress
 from vltint._errors import InputError, JobError
-from vltint._layout import STATE
+from vltint._files import read_record
+from vltint._layout import STATE, revisions_file
+from vltint._workflow import kept
 from vltint._workflow.accepted import AcceptedCode
 from vltint._workflow.devices import claim_gpus, gpus_wanted, require_working_gpus
 from vltint._workflow.messages import show
 from vltint.config.study import Study
+from vltint.features.networks import hub
+
+logger = logging.getLogger(__name__)
 
 FORCED_RULES = "VLTINT_FORCED_RULES"
 _BARS = 8
@@ -44,8 +49,12 @@ class Task:
 
 def job_folder(kind: str, log: str | Path) -> Path:
     """A place of the job's own, named like its log: logs/<study>/<job>.log -> .vltint/<study>/<kind>/<job>"""
-    study, *job = Path(log).with_suffix("").parts[1:]
-    return STATE.joinpath(study, kind, *job)
+    return STATE.joinpath(*(parts := Path(log).with_suffix("").parts)[1:2], kind, *parts[2:])
+
+
+def reuse_note(log: str | Path) -> Path:
+    """Where Snakemake's process tells a job of a kept result of its own params and inputs."""
+    return Path(f"{job_folder('reuse', log)}.json")
 
 
 def run_job(settings_file: Path, step: str, wildcards: Mapping[str, str], log: Path, code: str) -> None:
@@ -54,10 +63,22 @@ def run_job(settings_file: Path, step: str, wildcards: Mapping[str, str], log: P
     arguments = {name: int(value) if name in ("seed", "shard") else value for name, value in wildcards.items()}
     # A job that outlived a killed Snakemake may still be at work.
     alone = FileLock(f"{job_folder('locks', log)}.lock")
-    with logged_to(log), alone, claim_gpus(gpus_wanted(study, step, wildcards)), _own_line():
-        require_working_gpus()
-        _import_step(step).run(task, **arguments)
+    hub.record = revisions_file(study.name)
+    with logged_to(log), alone:
+        if not _put_back(reuse_note(log)):
+            with claim_gpus(gpus_wanted(study, step, wildcards)), _own_line():
+                require_working_gpus()
+                _import_step(step).run(task, **arguments)
+    kept.keep(hub.record)
     gc.freeze()  # the process ends here, so a last collection would only delay the next job
+
+
+def _put_back(note: Path) -> bool:
+    if note.exists() and kept.put_back(Path((offer := read_record(note, "provenance"))["set"]), offer["outputs"]):
+        logger.info("An earlier run made this result, so it is put back from %s.", offer["set"])
+        return True
+    note.unlink(missing_ok=True)
+    return False
 
 
 def _import_step(step: str) -> ModuleType:

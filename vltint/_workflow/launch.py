@@ -3,7 +3,6 @@
 import logging
 import os
 import shlex
-import shutil
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -13,27 +12,26 @@ from pathlib import Path
 from typing import Any
 
 import snakemake.workflow
-from filelock import FileLock, Timeout
 from snakemake.settings.enums import PersistenceBackend, RerunTrigger
 
 from vltint import _fingerprints
-from vltint._errors import InputError
 from vltint._files import write_text
 from vltint._gpus import visible_gpus
-from vltint._layout import PARAMS, PLANNING, STATE
-from vltint._workflow import console, dvc_links
+from vltint._layout import PLANNING, ResultPaths, dvc_experiment
+from vltint._records import record_of
+from vltint._upgrade.plan import Upgrade
+from vltint._workflow import console, dvc_links, kept
 from vltint._workflow.checks import check_paths, check_systems
-from vltint._workflow.code import PACKAGE
-from vltint._workflow.job import FORCED_RULES, job_folder
+from vltint._workflow.code.sources import PACKAGE, freeze, use_frozen
+from vltint._workflow.job import FORCED_RULES
+from vltint._workflow.lock import hold_workspace
 from vltint._workflow.messages import reported, show
-from vltint._workflow.migration.adoption import AdoptingReceipts
-from vltint._workflow.provenance import is_ours
-from vltint._workflow.records import record_of
-from vltint._workflow.rule_names import step_of
+from vltint._workflow.provenance import BesideOutputs
+from vltint._workflow.rule_names import is_ours, step_of
 from vltint._workflow.stale_reports import delete_stale_reports, delete_stray_scores
 from vltint.config.decoders import DECODERS
 from vltint.config.features import PIXELS
-from vltint.config.load import SHIPPED, load_study
+from vltint.config.load import SHIPPED
 from vltint.config.study import Study
 from vltint.reporting import local_store
 
@@ -41,15 +39,17 @@ logger = logging.getLogger(__name__)
 
 _FROZEN_SETTINGS = "VLTINT_SETTINGS"
 _LARGEST_CHECKSUM = 10**9  # Snakemake goes by a larger input's time, and its default is 1 MB
+_TRIGGERS = {RerunTrigger.PARAMS, RerunTrigger.INPUT, RerunTrigger.CODE}
 
 
 def prepare(workflow: Any, overrides: dict[str, Any]) -> Study:
-    """The study that params.yaml names. Exits with a short message if a setting or a path is wrong."""
+    """The study that params.yaml names. Exits with a short message if a setting is wrong."""
     if not workflow.is_main_process:  # a cluster node, reading the Snakefile again for one job
+        use_frozen()
         return Study.model_validate_json(Path(os.environ[_FROZEN_SETTINGS]).read_bytes())
     with reported():
-        study = load_study(PARAMS, overrides)
-        check_paths(study)
+        upgrade = Upgrade(overrides)
+    study = upgrade.study
 
     # Jobs read this copy, so that editing params.yaml does not disturb a run.
     text = study.model_dump_json(indent=1)
@@ -60,7 +60,7 @@ def prepare(workflow: Any, overrides: dict[str, Any]) -> Study:
     if workflow.workflow_settings.persistence_backend != PersistenceBackend.FILE:
         logger.warning("The db persistence back end is not used: records must lie beside the results, for DVC.")
         workflow.workflow_settings.persistence_backend = PersistenceBackend.FILE
-    snakemake.workflow.FilePersistence = partial(_Run, study)
+    snakemake.workflow.FilePersistence = partial(_Run, upgrade)
     console.condense(workflow)
     return study
 
@@ -69,38 +69,36 @@ def job_command() -> str:
     return shlex.join([sys.executable, "-P", "-m", "vltint", "job", os.environ[_FROZEN_SETTINGS]])
 
 
-class _Run(AdoptingReceipts):
+class _Run(BesideOutputs):
     """Takes the place of Snakemake's lock. An `onstart` would be lost to one in the user's Snakefile."""
 
-    def __init__(self, study: Study, dag: Any, **options: Any) -> None:
-        workflow = dag.workflow
+    def __init__(self, upgrade: Upgrade, dag: Any, **options: Any) -> None:
+        self.study, workflow = upgrade.study, dag.workflow
         dag.max_checksum_file_size = max(dag.max_checksum_file_size, _LARGEST_CHECKSUM)
         workflow.dag_settings.max_checksum_file_size = dag.max_checksum_file_size
         with reported():
-            super().__init__(study, dag=dag, **options)
-            if not {RerunTrigger.PARAMS, RerunTrigger.INPUT} <= set(workflow.rerun_triggers):
-                logger.warning("rerun-triggers leaves out params or input, so results of old settings pass as current.")
+            super().__init__(dag=dag, **options)
+            if not set(workflow.rerun_triggers) >= _TRIGGERS:
+                logger.warning("rerun-triggers is widened to params, input and code, or stale results would pass.")
+                workflow.dag_settings.rerun_triggers = {*workflow.rerun_triggers, *_TRIGGERS}
             if (gpus := len(visible_gpus())) and "gpu" not in workflow.global_resources and not on_cluster(workflow):
                 workflow.register_resource("gpu", gpus)
             if workflow.executor_plugin and not workflow.dryrun:
-                self._hold_workspace()
-                local_store.follow_workspace()
-                self.lock = self._running
-
-    def _hold_workspace(self) -> None:
-        # Unlike Snakemake's own lock, this one dies with its process, so a kill needs no --unlock.
-        self._held = FileLock(STATE / "run.lock", blocking=False, thread_local=False)
-        try:
-            self._held.acquire()
-        except Timeout:
-            raise InputError("Another run is active in this workspace. Wait for it, or stop it.") from None
+                self._held, self.lock = hold_workspace(), self._running
+                upgrade.apply()
+                _undo_deletions(self.study)
+            elif upgrade.steps:  # until they are done, every job would seem stale
+                print(upgrade.preview())
+                raise SystemExit(0)
+            check_paths(self.study)
 
     @contextmanager
     def _running(self) -> Iterator[None]:
         os.environ[FORCED_RULES] = " ".join(step_of(rule.name) for rule in self.dag.forcerules)
         with reported():
-            self.store_adoptions()
-            dvc_links.repair()
+            self._freeze_code()
+            local_store.follow_workspace(ResultPaths(self.study.name).mirror_state)
+            dvc_links.repair(self.study)
             delete_stale_reports(self.study, self.dag)
             delete_stray_scores(self.study)
             self.dag.workflow.iocache.clear()  # or Snakemake takes the deleted files for write-protected ones
@@ -109,16 +107,25 @@ class _Run(AdoptingReceipts):
             _try_networks(self.study, self.dag)
             check_systems(self.study)
         yield
-        console.remind_of_dvc(self.dag.workflow)
+        kept.prune()
         console.show_results(self.study, self.dag.workflow)
 
-    async def finished(self, job: Any) -> None:
-        await super().finished(job)
-        # Not the job's own task: until its result has a record, a kill would cost the whole training.
-        if is_ours(job.rule) and job.log and all(Path(file).exists() for file in job.output):
-            unfinished = job_folder("unfinished", job.log[0])
-            if unfinished.exists():
-                shutil.rmtree(unfinished)
+    def _freeze_code(self) -> None:
+        for job in self.dag.jobs:
+            if is_ours(job.rule):
+                self._params(job)  # which reads the job's code, if planning has not
+        freeze()
+
+
+def _undo_deletions(study: Study) -> None:
+    """`dvc exp run` deletes whatever dvc.lock does not record, and any checkout may delete another study."""
+    if dvc_experiment():
+        count = kept.put_back_missing(Path())
+    else:
+        folders = Path("data", study.name), ResultPaths(study.name).root
+        count = 0 if any(folders[0].glob("*/")) else kept.put_back_missing(*folders)
+    if count:
+        logger.info("Put back %d deleted files from .vltint/kept.", count)
 
 
 def _try_networks(study: Study, dag: Any) -> None:

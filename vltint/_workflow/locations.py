@@ -7,6 +7,7 @@ from pathlib import Path
 
 from vltint._layout import DataPaths, ResultPaths
 from vltint._userfiles import TIMED_SUFFIXES
+from vltint._workflow import digests
 from vltint.config.data import Dataset, Download
 from vltint.config.study import Study
 from vltint.data.fields import VIDEO_SUFFIXES
@@ -24,7 +25,7 @@ class Source:
     witness: Path  # an output whose record says what it held
     suffixes: tuple[str, ...] = ()  # of the files that count, if it is a folder
     is_archive: bool = False
-    copy: Path | None = None  # kept with the results, by the job that reads it
+    copy: Path | None = None  # of what was read from it, kept with the results
 
     @property
     def is_present(self) -> bool:
@@ -35,8 +36,8 @@ class Source:
         return self.copy if self.copy and not self.path.exists() and self.copy.exists() else None
 
     @property
-    def readable(self) -> Path:
-        return self.stand_in or self.path
+    def digest(self) -> str:
+        return digests.of_folder(self.path, self.suffixes) if self.suffixes else str(digests.of_file(self.path))[:20]
 
 
 def annotation_file(paths: DataPaths, dataset: Dataset, name: str) -> Path:
@@ -88,18 +89,18 @@ def own_annotations(study: Study, name: str) -> list[Source]:
     dataset, paths = study.datasets[name], DataPaths(study.name, name)
     fetched = annotation_downloads(dataset)
     return [
-        _annotations(_as_given(dataset, file), f"datasets.{name}.{setting}", paths.ids, paths)
+        _annotations(given, f"datasets.{name}.{setting}", paths.ids, paths.copy_of(given))
         for split, files in dataset.splits.items()
         for setting in ["annotations" if dataset.annotations else f"splits.{split}"]
         for file in files
         if not dataset.synthetic and file not in fetched
+        for given in [_as_given(dataset, file)]
     ]
 
 
-def _annotations(given: str, setting: str, witness: Path, paths: DataPaths) -> Source:
-    path, copy = Path(given).expanduser(), paths.copy_of(given)
-    is_folder = (path if path.exists() else copy).is_dir()
-    return Source(path, setting, witness, TIMED_SUFFIXES if is_folder else (), copy=copy)
+def _annotations(given: str, setting: str, witness: Path, copy: Path) -> Source:
+    path = Path(given).expanduser()
+    return Source(path, setting, witness, TIMED_SUFFIXES if path.is_dir() else (), copy=copy)
 
 
 def own_archives(study: Study, name: str) -> list[Source]:
@@ -140,7 +141,8 @@ def stream_words(study: Study, name: str, variant: str) -> dict[str, Path]:
 
 def scene_word_captions(study: Study, name: str) -> list[Source]:
     file, paths = study.datasets[name].scene_word_captions, DataPaths(study.name, name)
-    return [_annotations(file, f"datasets.{name}.scene_word_captions", paths.text, paths)] if file else []
+    copy = paths.copy_of(f"scene words/{file}")  # apart from a split's copy of the same file
+    return [_annotations(file, f"datasets.{name}.scene_word_captions", paths.text, copy)] if file else []
 
 
 def system_files(study: Study) -> dict[tuple[str, str, str], Source]:

@@ -4,6 +4,7 @@ Each is a `name=value` string. Snakemake compares params as a set, in which bare
 """
 
 import json
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -11,10 +12,10 @@ from typing import Any
 from vltint import _fingerprints
 from vltint._errors import InputError
 from vltint._files import read_record
+from vltint._records import record_of
+from vltint._secrets import name_of_address
 from vltint._workflow import digests
 from vltint._workflow.locations import Source
-from vltint._workflow.migration.receipts import recorded_digest
-from vltint._workflow.records import record_of
 from vltint.config.base import Settings
 
 
@@ -33,14 +34,21 @@ def named(**values: Any) -> list[str]:
 
 def contents(source: Source) -> str | None:
     """A file or folder that DVC does not carry. Where it is absent, its copy or its reader's record stands in."""
-    name = f"{source.path}{'/*' + source.suffixes[0] if len(source.suffixes) == 1 else ''}="
-    if source.is_present or source.stand_in:
-        if source.suffixes:
-            return name + digests.of_folder(source.readable, source.suffixes)
-        return name + str(digests.of_file(source.readable))[:20]
-    if record := record_of(source.witness):
-        return next((param for param in record["params"] if param.startswith(name)), None)
-    return (digest := recorded_digest(source)) and name + digest
+    name = param_name(source)
+    if source.is_present:
+        return name + source.digest
+    if source.stand_in:
+        return name + read_record(source.stand_in, "copy")["digest"]
+    return next((param for param in record_of(source.witness).get("params", ()) if param.startswith(name)), None)
+
+
+def param_name(source: Source) -> str:
+    return f"{source.path}{'/*' + source.suffixes[0] if len(source.suffixes) == 1 else ''}="
+
+
+def addresses(urls: Iterable[str]) -> str:
+    """As a hash, since DVC shares the records and an address may hold a token."""
+    return _fingerprints.of_value([name_of_address(url) for url in urls])
 
 
 def event_times(split: Path) -> str:

@@ -1,36 +1,46 @@
 """What Snakemake cannot do by itself, added to its store of records.
 
 It keeps them in .snakemake/, which no clone has. It overlooks an edited output and an input swapped for an older
-file. And once it has planned a job, it runs it even if the inputs come out the same. It has no public way to change
-these, so pyproject.toml bounds its version and tests/workflow/ covers each of them.
+file. It writes a record for a job that failed. And once it has planned a job, it runs it even if the inputs come out
+the same. It has no public way to change these, so pyproject.toml bounds its version and tests/workflow/ covers each.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from snakemake.persistence import MetadataRecord, ParamsChange
 from snakemake.persistence.file import FilePersistence
 
-from vltint._files import read_record, write_record
-from vltint._workflow import digests
-from vltint._workflow.accepted import AcceptedCode
+from vltint._files import link
+from vltint._records import record_of, record_path
+from vltint._workflow import digests, recording
 from vltint._workflow.messages import reported
-from vltint._workflow.records import record_of, record_path
-from vltint.features.store import feature_path
+from vltint._workflow.rule_names import is_ours, step_of
 
 
 class _OurOutput(str):
     """Records of the user's rules stay as Snakemake has them."""
 
 
-def is_ours(rule: Any) -> bool:
-    return rule is not None and str(rule.shellcmd).startswith("{params.vltint} ")
-
-
 class BesideOutputs(FilePersistence):
-    accepted: AcceptedCode
-    _restored: frozenset[Path] = frozenset()
+    def __init__(self, dag: Any, **options: Any) -> None:
+        super().__init__(dag=dag, **options)
+        self._succeeded: set[Any] = set()
+        self._changed_meanwhile: set[str] = set()  # outputs
+        register_running, check_output = dag.register_running, dag.check_and_touch_output
+
+        def starting(jobs: Iterable[Any]) -> None:
+            register_running(jobs)
+            for job in (job for job in jobs if not job.is_group() and is_ours(job.rule) and not dag.workflow.dryrun):
+                is_forced = job.rule in dag.forcerules or dag.forcefiles & set(job.output) or dag.workflow.touch
+                recording.offer_kept(job, None if is_forced else self._params(job))
+
+        async def succeeding(job: Any, *arguments: Any, **options: Any) -> None:
+            await check_output(job, *arguments, **options)
+            self._succeeded.add(job)
+
+        dag.register_running, dag.check_and_touch_output = starting, succeeding
 
     def _get_key(self, file: Any) -> str:
         return _OurOutput(file) if is_ours(file.rule) else super()._get_key(file)
@@ -42,25 +52,30 @@ class BesideOutputs(FilePersistence):
 
     def _write_record(self, key: str, record: MetadataRecord) -> None:
         if not isinstance(key, _OurOutput):
-            return super()._write_record(key, record)
-        # Snakemake writes records for a failed job too, which would vouch for whatever file is there later.
-        if not Path(key).exists():
-            return record_path(key).unlink(missing_ok=True)
-        if Path(key) in self._restored:
-            self._restored -= {Path(key)}
-            return None
-        outputs = {path.as_posix(): digests.of_file(path) for path in _written(Path(key))}
-        return write_record(record_path(key), "provenance", record.model_dump() | {"outputs": outputs})
+            super()._write_record(key, record)
+            return
+        fields = record.model_dump()
+        fields["params"] += ["a file of yours changed while the job ran"] * (key in self._changed_meanwhile)
+        recording.write(Path(key), fields, is_touched=self.dag.workflow.touch)
+
+    def backup_output(self, path: Path) -> None:
+        """For `update()`. Snakemake's own copies a model, and restores it by writing into the file."""
+        return link(path, self._get_backup_path(path)) if path.is_file() else super().backup_output(path)
 
     def restore_output(self, path: Path) -> bool:
-        self._restored |= {path}
-        return super().restore_output(path)
+        if not (backup := self._get_backup_path(path)).is_file():
+            return backup.exists() and super().restore_output(path)
+        link(backup, path)
+        backup.unlink()
+        return True
+
+    async def incomplete(self, job: Any) -> list[Any]:
+        """After a kill, an output that still has its record's hash is the last good one."""
+        marked = await super().incomplete(job)
+        return [file for file in marked if not is_ours(job.rule) or recording.is_raw(Path(file))]
 
     def _params(self, job: Any) -> list[str]:
-        """A list counts item by item, so that a dry run names just the setting that changed."""
-        if not is_ours(job.rule):
-            return super()._params(job)
-        return sorted({item for p in job.non_derived_params for item in (p if isinstance(p, list) else [str(p)])})
+        return _items(job.non_derived_params) if is_ours(job.rule) else super()._params(job)
 
     def has_metadata(self, job: Any) -> bool:
         return is_ours(job.rule) or super().has_metadata(job)
@@ -70,14 +85,11 @@ class BesideOutputs(FilePersistence):
         change = super().params_changed(job, file)
         if not is_ours(job.rule):
             return change
-        equal = {
-            p for new in change.only_new for old in change.only_old & self.accepted.equal_to(new) for p in (old, new)
-        }
-        before, now, reason = change.only_old - equal, change.only_new - equal, self.dag.reason(job)
+        before, now, reason = set(change.only_old), set(change.only_new), self.dag.reason(job)
         for output in job.output:
-            record = self.stored(output)
+            record = record_of(output)
             if not Path(output).exists():
-                reason.missing_output.update([] if _is_raw(Path(output)) else [output])
+                reason.missing_output.update([] if recording.is_raw(Path(output)) else [output])
             elif not record:
                 before.add(f"no record of {output}")
             now.update(f"{p} edited or deleted" for p, made in record.get("outputs", {}).items() if _differs(p, made))
@@ -86,33 +98,35 @@ class BesideOutputs(FilePersistence):
             reason.updated_input.update(f for f in inputs if _differs(f, read[f].removeprefix("sha256:")))
         return ParamsChange(before, now, set(job.output)) if not reason.missing_output else ParamsChange()
 
-    def stored(self, output: str) -> dict[str, Any]:
-        return record_of(output)
-
     async def finished(self, job: Any) -> None:
+        if is_ours(job.rule) and job not in self._succeeded:
+            self._failed(job)
+            return
+        self._succeeded.discard(job)
+        if is_ours(job.rule) and step_of(job.rule.name) != "track":  # whose params count its own attempts
+            _, params_now = job.rule.expand_params(job.wildcards_dict, job.input, job.output, job)
+            self._changed_meanwhile.update(job.output if _items(params_now) != self._params(job) else ())
         await super().finished(job)
+        if is_ours(job.rule) and not self.dag.workflow.touch:
+            recording.discard_unfinished(job)
         if job.is_checkpoint:  # Snakemake now judges the waiting jobs again, but would keep their old reasons
             for waiting in self.dag.needrun_jobs():
                 if not self.dag.is_running(waiting):
                     self.dag.reason(waiting).clear()
 
+    def _failed(self, job: Any) -> None:
+        """A restored output keeps its record. Any other record would vouch for whatever file is there later."""
+        for file in job.output:
+            self._unmark_incomplete(self._get_key(file))
+            if not (file.flags.get("update") and Path(file).exists()):
+                record_path(file).unlink(missing_ok=True)
+        self._clear_cache()
+
+
+def _items(params: Iterable[Any]) -> list[str]:
+    """A list counts item by item, so that a dry run names just the setting that changed."""
+    return sorted({item for param in params for item in (param if isinstance(param, list) else [str(param)])})
+
 
 def _differs(path: str, digest: str | None) -> bool:
     return digests.of_file(Path(path)) != digest
-
-
-def _is_raw(path: Path) -> bool:
-    """Users may edit or delete raw files. They are made again only for a job that must read them."""
-    return path.parts[0] == "raw"
-
-
-def _written(output: Path) -> Iterator[Path]:
-    if not _is_raw(output):
-        yield output
-    # A shard's videos are not known when it is planned, so its feature files cannot be declared.
-    if output.parts[0] == "data" and output.parts[3:-1] == ("shards",) and output.exists():
-        yield from (
-            feature_path(output.parents[1] / "features", name) for name in read_record(output, "data")["videos"]
-        )
-    if output.parts[0] == "data" and output.parts[3:-1] == ("streams",) and output.suffix == ".json":
-        yield from (feature_path(output.with_suffix(""), name) for name in read_record(output, "data")["videos"])

@@ -1,13 +1,14 @@
 """If a run fails or is partial, no table or score may stay behind to show old numbers."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from vltint._files import read_record
 from vltint._layout import ResultPaths
-from vltint._workflow.migration.receipts import report_receipts
-from vltint._workflow.provenance import is_ours
-from vltint._workflow.records import FOLDER, record_path
+from vltint._records import FOLDER, record_path
+from vltint._workflow import kept
+from vltint._workflow.rule_names import is_ours
 from vltint.config.study import Study
 from vltint.reporting.catalogue import table_names
 from vltint.reporting.results import scored_files
@@ -24,14 +25,31 @@ def delete_stale_reports(study: Study, dag: Any) -> None:
     )
     whole_target = {str(paths.report), str(paths.summary)} <= made | current
     names = {"all", *table_names(study)}
-    records = [*(paths.tables / FOLDER).glob("*"), *(paths.evaluations / FOLDER).rglob("*")]
-    for record in [*report_receipts(paths), *(path for path in records if path.is_file())]:
-        for file in read_record(record, "provenance")["outputs"]:
-            left_study = Path(file).parent == paths.tables and Path(file).stem not in names
-            if file not in current and (file in made or figures_change or left_study or whole_target):
-                if Path(file).resolve().is_relative_to(paths.root.resolve()):
-                    Path(file).unlink(missing_ok=True)
-                record.unlink(missing_ok=True)
+
+    def is_stale(file: str) -> bool:
+        left_study = Path(file).parent == paths.tables and Path(file).stem not in names
+        return file not in current and (file in made or figures_change or left_study or whole_target)
+
+    delete_reports(study.name, is_stale)
+    if figures_change:  # a training changes MLflow even if it then fails
+        paths.mirror_state.unlink(missing_ok=True)
+
+
+def delete_reports(study: str, is_stale: Callable[[str], bool] | None = None) -> None:
+    """By default all of them, with the word that MLflow is up to date."""
+    paths = ResultPaths(study)
+    records = [*(paths.tables / FOLDER).glob("[!.]*"), *(paths.evaluations / FOLDER).rglob("[!.]*")]
+    for record in (path for path in records if path.is_file()):
+        for file in filter(is_stale, read_record(record, "provenance")["outputs"]):
+            _delete(*([Path(file)] if Path(file).resolve().is_relative_to(paths.root.resolve()) else []), record)
+    if is_stale is None:
+        paths.mirror_state.unlink(missing_ok=True)
+
+
+def _delete(*files: Path) -> None:
+    kept.forget(*files)
+    for file in files:
+        file.unlink(missing_ok=True)
 
 
 def delete_stray_scores(study: Study) -> None:
@@ -41,10 +59,9 @@ def delete_stray_scores(study: Study) -> None:
     for scores in set(paths.evaluations.glob("*/*/*/scores.*.json")) - current:
         folder, split = scores.parent, scores.stem.partition(".")[2]
         predictions, dataset = folder / f"predictions.{split}.json", study.datasets.get(folder.parts[-3])
-        # A system that version 0.1 scored has no copy to be scored from again.
+        # Without predictions or a copy of them, the scores could not be made again.
         if not predictions.exists() and not (folder / "sources").exists():
             continue
         is_dropped = dataset is not None and split not in dataset.evaluated
         for file in (scores, folder / f"statistics.{split}.safetensors", *([predictions] if is_dropped else [])):
-            file.unlink(missing_ok=True)
-            record_path(file).unlink(missing_ok=True)
+            _delete(file, record_path(file))

@@ -12,6 +12,7 @@ import torch.distributed as dist
 
 from vltint import _progress
 from vltint._errors import JobError
+from vltint._workflow.code.sources import use_frozen
 from vltint._workflow.job import Task, logged_to
 from vltint._workflow.messages import reported
 from vltint.config.study import Study
@@ -44,4 +45,5 @@ def _train_one_rank(settings_file: str, log: str, dataset: str, variant: str, se
 
 if __name__ == "__main__":
     with reported():
+        use_frozen()
         _train_one_rank(*sys.argv[1:])

@@ -1,4 +1,4 @@
-"""What names a training's checkpoint and its MLflow run. Stored checkpoints depend on its exact form."""
+"""What names a training's checkpoint and its MLflow run."""
 
 from vltint import _fingerprints
 from vltint._files import read_record
@@ -15,7 +15,7 @@ def training_key(study: Study, dataset: str, name: str, seed: int) -> str:
     words = stream_words(study, dataset, name).values()
     inputs = {"extractors": _fingerprints.of_value(index["extractor"])}
     for path in (*map(paths.usable, splits), paths.text, paths.sentence_vectors, *words):
-        inputs[path.as_posix()] = str(digests.of_file(path, bulk=path.suffix == ".safetensors"))[:20]
+        inputs[path.as_posix()] = str(digests.of_file(path))[:20]
     for split in splits:
         features = index["fingerprints"].get(split, {})
         inputs |= {f"{split} {part}": _fingerprints.of_value(features.get(part)) for part in variant.model.parts}
@@ -25,3 +25,7 @@ def training_key(study: Study, dataset: str, name: str, seed: int) -> str:
     sections = (variant.model, variant.loss, variant.training)
     settings = [section.model_dump(mode="json", exclude_defaults=True) for section in sections]
     return _fingerprints.of_value([f"train/{dataset}/{name}/{seed}", [*settings, data.max_events], inputs])
+
+
+def checkpoint_name(key: str, code: str) -> str:
+    return f"{_fingerprints.of_value([key, code])}.pt"

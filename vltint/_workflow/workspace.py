@@ -5,14 +5,15 @@ import logging
 import shutil
 import subprocess
 from collections.abc import Mapping, Sequence
+from contextlib import chdir
 from pathlib import Path
 from typing import Any
 
 from ruamel.yaml import YAML
 
-from vltint import _fingerprints
 from vltint._errors import InputError
 from vltint._files import FORMATS, write_bytes, write_text
+from vltint._workflow.dvc_folders import watch_folders
 from vltint._workflow.own_data import settings_for
 from vltint.config.load import SHIPPED, resolve_study
 from vltint.config.merging import merged
@@ -34,7 +35,7 @@ _IGNORED = [
     "__pycache__/",
 ]
 _HEADER = "# Any setting here overrides the study's own, and a blank one keeps it. Build it with `vltint run .`\n"
-_RELEASED_DVC_FILE = "aad5f04fbbca37fb2b39"  # version 0.1's, unedited
+WORKFLOW_FILES = ("Snakefile", "dvc.yaml", "profiles/default/config.yaml", "profiles/slurm/config.yaml")
 
 
 def create_workspace(
@@ -59,32 +60,27 @@ def create_workspace(
         params,
         ({"extractors": chosen} if chosen else {}) | ({"variants": list(variants)} if variants else {}),
     )
-    resolve_study(params, folder / "params.yaml")
+    resolved = resolve_study(params, folder / "params.yaml")
+    if (folder / "Snakefile").exists():
+        require_our_snakefile(folder)
 
     if set("{}") & set(str(folder.absolute())):
         logger.warning("DVC fails in a folder with braces in its path, such as %s. vltint run works there.", folder)
     folder.mkdir(parents=True, exist_ok=True)
     is_new_repository = _start_repository(folder)
-    written = _add_workflow_files(folder)
+    written = add_workflow_files(folder)
     write_text(folder / "params.yaml", _HEADER + _as_yaml(merged(_blank_settings(params), params)))
+    with chdir(folder):
+        watch_folders(resolved)
     if is_new_repository:
         _commit(folder, ["params.yaml", *written])
 
 
-def upgrade_workspace(folder: Path) -> None:
-    """Gives a workspace of an earlier release the files that `init` writes today. Edited ones stay."""
-    dvc_file = folder / "dvc.yaml"
-    if dvc_file.exists() and _fingerprints.of_bytes(dvc_file.read_text().encode()) == _RELEASED_DVC_FILE:
-        dvc_file.unlink()
-    _add_workflow_files(folder)
-    if dvc_file.read_bytes() != (SHIPPED / "dvc.yaml").read_bytes():
-        logger.warning("%s was edited, so it stays as it is. Today's is %s.", dvc_file, SHIPPED / "dvc.yaml")
-
-
-def snakefile_of(folder: Path) -> Path:
-    """The workspace's own, unless it has none, or that of another project."""
-    own = folder / "Snakefile"
-    return own if own.is_file() and b"vltint" in own.read_bytes() else SHIPPED / "Snakefile"
+def require_our_snakefile(folder: Path) -> None:
+    if b"vltint" not in (folder / "Snakefile").read_bytes():
+        raise InputError(
+            f"{folder / 'Snakefile'} is another project's. Add to it the lines of {SHIPPED / 'Snakefile'}."
+        )
 
 
 def _blank_settings(params: dict[str, Any]) -> dict[str, Any]:
@@ -121,23 +117,18 @@ def _commit(folder: Path, files: list[str]) -> None:
             return
 
 
-def _add_workflow_files(folder: Path) -> list[str]:
-    """Returns their names."""
-    copies = ["Snakefile", "dvc.yaml", "profiles/default/config.yaml", "profiles/slurm/config.yaml"]
-    for name in copies:
+def add_workflow_files(folder: Path) -> list[str]:
+    """Overwrites none. Returns their names."""
+    for name in WORKFLOW_FILES:
         if not (folder / name).exists():
             write_bytes(folder / name, (SHIPPED / ("workflow" if "/" in name else "") / name).read_bytes())
-    if snakefile_of(folder) != folder / "Snakefile":
-        logger.warning(
-            "%s stays as it is. To run it with ours, add the lines of %s.", folder / "Snakefile", snakefile_of(folder)
-        )
     _add_lines(folder / ".gitignore", _IGNORED)
     _add_lines(folder / ".dvcignore", [".*.partial"])
     _add_lines(folder / ".dvc/.gitignore", ["/config.local", "/tmp", "/cache"])
     if not (folder / ".dvc/config").exists():
         options = ["analytics = false", "check_update = false"] + ([] if shutil.which("git") else ["no_scm = true"])
         _add_lines(folder / ".dvc/config", ["[core]", *(f"    {option}" for option in options)])
-    return [*copies, ".gitignore", ".dvcignore", ".dvc/.gitignore", ".dvc/config"]
+    return [*WORKFLOW_FILES, ".gitignore", ".dvcignore", ".dvc/.gitignore", ".dvc/config"]
 
 
 def _add_lines(path: Path, lines: list[str]) -> None:

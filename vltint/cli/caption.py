@@ -24,7 +24,8 @@ def caption(options: Namespace) -> None:
     _check(options)
     events = None if options.events is None else _parse_events(options.events)
     reuse_freed_memory()
-    captioner = vltint.Captioner(options.model, weights=dict(entry.split("=", 1) for entry in options.weights))
+    weights = dict(entry.split("=", 1) for entry in options.weights)
+    captioner = vltint.Captioner(options.model, weights=weights, trust_code=options.trust_code)
     paragraphs = {}
     for video in options.videos:
         streams = {name: file.replace("{id}", video.stem) for name, file in (e.split("=", 1) for e in options.stream)}

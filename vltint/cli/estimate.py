@@ -9,18 +9,16 @@ from pathlib import Path
 
 from vltint._errors import InputError, JobError
 from vltint._install import require
-from vltint._layout import PARAMS, STATE, DataPaths
-from vltint.cli.workflow import enter, pending_files, snakemake_command
+from vltint._layout import STATE, DataPaths
+from vltint.cli.workflow import enter_upgraded, pending_files, snakemake_command
 
 
 def estimate(options: Namespace) -> None:
     require("snakemake")
     from vltint._workflow.estimate import machine, stages
     from vltint._workflow.locations import fetches_videos
-    from vltint.config.load import load_study
 
-    enter(options.dir)
-    study = load_study(PARAMS)
+    study = enter_upgraded(options.dir)
     planned, pending = pending_files("features")
     if planned.returncode:
         raise InputError(f"The study cannot be planned.\n{planned.stderr.strip()}")

@@ -5,10 +5,10 @@ import io
 import os
 import sys
 from collections.abc import Sequence
-from importlib.metadata import version
 from pathlib import Path
 
 from vltint._install import naming_what_to_install
+from vltint._version import VERSION
 from vltint._workflow.messages import reported
 from vltint.cli import evaluate, workflow
 from vltint.cli.caption import caption
@@ -34,7 +34,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="vltint", description="Video paragraph captioning with VLTinT.")
-    parser.add_argument("--version", action="version", version=f"vltint {version('vltint')}")
+    parser.add_argument("--version", action="version", version=f"vltint {VERSION}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
     def add(name: str, command: object, summary: str) -> argparse.ArgumentParser:
@@ -69,9 +69,8 @@ def _parser() -> argparse.ArgumentParser:
     accept = add("accept", workflow.accept, "Keep the existing results after a change of code that cannot alter them.")
     ui = add("ui", workflow.ui, "Open the MLflow UI on a workspace's runs.")
     ui.add_argument("--port", type=int, default=5000)
-    upgrade = add(
-        "upgrade", workflow.upgrade, "Add today's Snakefile and dvc.yaml to a workspace of an earlier release."
-    )
+    upgrade = add("upgrade", workflow.upgrade, "Bring a workspace of an earlier release up to date. A run does so too.")
+    upgrade.add_argument("-n", "--dry-run", action="store_true", help="say what it would do, and change nothing")
     runs = add("table", table, "Collate the runs that an MLflow search finds into a table.")
     runs.add_argument("--filter", default="", metavar="SEARCH", help="in MLflow's syntax; by default every run")
     runs.add_argument("--table", metavar="NAME", help="a declared table; by default every row that is found")
@@ -80,6 +79,7 @@ def _parser() -> argparse.ArgumentParser:
     runs.add_argument("--protocol", choices=_PROTOCOLS)
     runs.add_argument("--against", metavar="ROW", help="the row that the others are tested against")
     runs.add_argument("--superseded", action="store_true", help="also runs that their study's tables no longer show")
+    runs.add_argument("--all-workspaces", action="store_true", help="on a server, also others' runs of your studies")
     runs.add_argument("--format", choices=["tex", "md", "csv"], default="tex")
     for subparser in (cost, accept, ui, upgrade, runs):
         subparser.add_argument("dir", type=Path, nargs="?", default=Path(), metavar="DIR")
@@ -106,11 +106,12 @@ def _parser() -> argparse.ArgumentParser:
     captions.add_argument("--model", type=Path, required=True, metavar="DIR")
     captions.add_argument("--events", metavar="0-5,5-9", help="time spans; without them the split is automatic")
     captions.add_argument("--format", choices=["text", "json", "vtt", "srt"], default="text")
-    captions.add_argument("--beam", type=int, default=1, metavar="N", help="1 is greedy")
-    captions.add_argument("--block-ngrams", type=int, default=0, metavar="N", help="never repeat N words in a row")
+    captions.add_argument("--beam", type=int, metavar="N", help="1 is greedy; by default as the model was scored")
+    captions.add_argument("--block-ngrams", type=int, metavar="N", help="never repeat N words in a row; 0 is off")
     captions.add_argument("--prose", action="store_true", help="a capital and a full stop, as people write")
     captions.add_argument("--stream", action="append", default=[], metavar="NAME=FILE", help="a stream of your own")
     captions.add_argument("--weights", action="append", default=[], metavar="ROLE=FILE", help="moved extractor weights")
+    captions.add_argument("--trust-code", action="store_true", help="let the modules that the model names run")
 
     commands.add_parser("link").set_defaults(command=workflow.link)  # private: DVC's first stage
     job = commands.add_parser("job")  # private: what the workflow's rules call

@@ -31,7 +31,7 @@ def table(options: Namespace) -> None:
     settings = validated(TableSettings, chosen | {k: v for k, v in changes.items() if v} | {"per": []}, "options")
 
     os.chdir(options.dir)
-    runs = find_runs(options.filter, options.superseded)
+    runs = find_runs(options.filter, options.superseded, options.all_workspaces or not PARAMS.exists())
     # A run brings the name that its workspace prints, unless this file gives it another.
     names = {row: printed for row, printed in declared.names.items() if row in (own["names"] or {})}
     sys.stdout.write(FORMATS[options.format](collate_runs(runs, options.table, settings, declared, names)))

@@ -7,10 +7,14 @@ import subprocess
 import sys
 from argparse import Namespace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from vltint._errors import InputError
 from vltint._install import require
 from vltint._layout import PARAMS, STATE
+
+if TYPE_CHECKING:
+    from vltint.config.study import Study
 
 logger = logging.getLogger(__name__)
 
@@ -46,54 +50,69 @@ def enter(folder: Path) -> None:
     os.chdir(folder)
 
 
-def snakemake_command(*arguments: str) -> list[str]:
-    from vltint._workflow.workspace import snakefile_of
+def enter_upgraded(folder: Path) -> "Study":
+    """For a command that reads or changes results. Returns the workspace's study."""
+    from vltint._upgrade.plan import Upgrade
+    from vltint._workflow.lock import hold_workspace
 
+    enter(folder)
+    if (upgrade := Upgrade()).steps:
+        with hold_workspace():
+            upgrade.apply()
+    return upgrade.study
+
+
+def snakemake_command(*arguments: str) -> list[str]:
+    from vltint._workflow.workspace import require_our_snakefile
+
+    require_our_snakefile(Path())
     # Ours come first, so that the user's own --cores wins. The last takes one value, so a target can follow it.
-    return [
-        sys.executable,
-        "-P",
-        "-m",
-        "snakemake",
-        "--cores",
-        "all",
-        "--snakefile",
-        str(snakefile_of(Path())),
-        *arguments,
-    ]
+    return [sys.executable, "-P", "-m", "snakemake", "--cores", "all", "--snakefile", "Snakefile", *arguments]
 
 
 def run(options: Namespace) -> None:
     require("snakemake")
     enter(options.dir)
+    if not Path("Snakefile").exists():  # which would start the upgrade
+        from snakemake.cli import get_argument_parser
+
+        is_dry = get_argument_parser().parse_args(options.snakemake).dryrun
+        upgrade(Namespace(dir=Path(), dry_run=is_dry))
+        if is_dry:
+            return
     os.execv(sys.executable, snakemake_command(*options.snakemake))
 
 
 def upgrade(options: Namespace) -> None:
-    from vltint._workflow.workspace import upgrade_workspace
+    from vltint._upgrade.plan import Upgrade
+    from vltint._workflow.lock import hold_workspace
 
     enter(options.dir)
-    upgrade_workspace(Path())
-    logger.info("The workspace has a Snakefile, profiles and dvc.yaml. Its results are as they were.")
+    if not (planned := Upgrade()).steps:
+        print("The workspace is up to date.")
+    elif options.dry_run:
+        print(planned.preview())
+    else:
+        with hold_workspace():
+            planned.apply()
 
 
 def accept(options: Namespace) -> None:
-    from vltint._workflow.accepted import AcceptedCode
-    from vltint._workflow.migration.released_code import accept_receipts
-    from vltint.config.load import load_study
+    from vltint._workflow.lock import hold_workspace
+    from vltint._workflow.vouching import accept_all
 
-    enter(options.dir)
-    study = load_study(PARAMS)
-    accepted = AcceptedCode(study.name)
-    count = accept_receipts(accepted, study) + accepted.accept_all()
-    accepted.save()
+    study = enter_upgraded(options.dir)
+    with hold_workspace():
+        count = accept_all(study.name)
     print(f"Accepted the results of {count} jobs as made by the current code.")
+    if count:
+        print("The next run writes the tables again, with a note that says so.")
 
 
 def ui(options: Namespace) -> None:
-    from vltint.reporting.tracking import open_ui, server
+    from vltint.reporting.mlflow_store import open_ui, server
 
-    enter(options.dir)
+    enter_upgraded(options.dir)
     _catch_up_mirror()
     if server():
         logger.info("The runs are on the server in MLFLOW_TRACKING_URI. Open that address.")
@@ -124,11 +143,13 @@ def _catch_up_mirror() -> None:
 def link(options: Namespace) -> None:
     from vltint._workflow import dvc_links
 
-    enter(Path())
-    dvc_links.link()
+    dvc_links.link(enter_upgraded(Path()))
 
 
 def job(options: Namespace) -> None:
+    from vltint._workflow.code.sources import use_frozen
+
+    use_frozen()  # before any of the job's code is imported
     from vltint._workflow.job import run_job
 
     wildcards = dict(pair.split("=", 1) for pair in options.wildcards)

@@ -1,15 +1,13 @@
 """What every settings schema shares."""
 
-from typing import Annotated, Any, ClassVar, TypeVar
+from typing import Annotated, Any, TypeVar
 
 from pydantic import (
     AfterValidator,
     BaseModel,
     BeforeValidator,
     ConfigDict,
-    SerializerFunctionWrapHandler,
     ValidationError,
-    model_serializer,
     model_validator,
 )
 
@@ -25,6 +23,11 @@ Part = str  # one of those, or a stream of the user's own
 
 def _listed(value: Any) -> Any:
     return value if isinstance(value, list | tuple) else [value]
+
+
+def is_off(value: Any) -> bool:
+    """Whether an entry is switched off, in any of the words that a true-or-false setting takes."""
+    return str(value).lower() in ("false", "no", "off")
 
 
 def _folder_name(name: str) -> str:
@@ -59,17 +62,6 @@ class Settings(BaseModel):
             if isinstance(value, bool) and cls.model_fields[key].annotation in (int, float):
                 raise ValueError(f"'{key}' takes a number, not true or false")
         return given
-
-
-class GrownSettings(Settings):
-    """A section that has gained keys. Until they are used, it is stored as earlier releases stored it."""
-
-    gained: ClassVar[tuple[str, ...]] = ()
-
-    @model_serializer(mode="wrap")
-    def _without_unused_gains(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
-        unused = [key for key in self.gained if getattr(self, key) == type(self).model_fields[key].default]
-        return {key: value for key, value in dump(self).items() if key not in unused}
 
 
 def validated(schema: type[Model], given: Any, where: str) -> Model:

@@ -89,7 +89,7 @@ class Dataset(Settings):
 
     @property
     def validation_setting(self) -> dict[str, str]:
-        """What a training's records say of the protocol. Those of version 0.1 say nothing."""
+        """The protocol, for a training's records. Like every setting there, it is left out at its default."""
         return {} if self.protocol == "mart" else {"protocol": self.protocol}
 
     @property

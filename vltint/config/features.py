@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, SerializerFunctionWrapHandler, field_validator, model_serializer, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from vltint._errors import suggest
 from vltint.config.base import Part, Settings
@@ -11,7 +11,6 @@ from vltint.config.networks import PRESETS, ROLES, NetworkSettings, Role
 PIXELS = "pixels"  # the preset that has no networks
 CLIP_ROLES: tuple[Role, ...] = ("words", "text")  # what `weights.clip` stands for
 _Share = Annotated[float, Field(ge=0, le=1)]
-_LATER_SETTINGS = ("options", "agent_order", "box_padding")  # than version 0.1
 
 
 class ExtractorSettings(Settings):
@@ -30,6 +29,7 @@ class ExtractorSettings(Settings):
     words: NetworkSettings | None = None
     text: NetworkSettings | None = None
     weights: dict[Literal[Role, "clip"], str] = {}  # local files in place of downloads
+    revisions: dict[str, str] = {}  # of models on the Hugging Face hub, by OWNER/NAME
     options: dict[str, Any] = {}  # keyword arguments of your own extractors
 
     @field_validator("name")
@@ -43,7 +43,7 @@ class ExtractorSettings(Settings):
     def _check_networks(self) -> Self:
         if self.options and ":" not in self.name:
             raise ValueError(f"'options' applies to extractors of your own, not to '{self.name}'")
-        for setting in (*ROLES, "weights"):
+        for setting in (*ROLES, "weights", "revisions"):
             if getattr(self, setting) and self.name not in PRESETS:
                 raise ValueError(f"'{setting}' applies to the presets {', '.join(PRESETS)}, not to '{self.name}'")
         for role, network in self.networks.items():
@@ -55,13 +55,6 @@ class ExtractorSettings(Settings):
                     f"Name a folder that holds the weights, as in '{role}: {network.library}:./folder'"
                 )
         return self
-
-    @model_serializer(mode="wrap")
-    def _without_the_presets_own(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
-        """So a preset is stored as every release has stored it, however it was spelt."""
-        unsaid: set[str] = {role for role in ROLES if role not in self.changed_networks}
-        unsaid |= {key for key in _LATER_SETTINGS if getattr(self, key) == type(self).model_fields[key].default}
-        return {key: value for key, value in dump(self).items() if key not in unsaid}
 
     @property
     def networks(self) -> dict[Role, NetworkSettings]:

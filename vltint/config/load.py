@@ -5,10 +5,8 @@ from typing import Any
 
 from vltint._errors import InputError, suggest
 from vltint._files import check_format
-from vltint.config.base import validated
+from vltint.config.base import is_off, validated
 from vltint.config.definitions import Definitions
-from vltint.config.earlier_agents import earlier_agents
-from vltint.config.earlier_sample import earlier_sample
 from vltint.config.features import ExtractorSettings
 from vltint.config.merging import merged
 from vltint.config.study import BLIND, HUMAN, RETRIEVAL, Study
@@ -34,23 +32,14 @@ def load_study(path: Path, overrides: dict[str, Any] | None = None) -> Study:
 
 
 def resolve_study(params: dict[str, Any], path: Path) -> Study:
-    params = _without_blanks(params)
-    check_format(path, "settings", {"format": _version(params.get("format", 1))})
+    params = without_blanks(params)
+    check_format(path, "settings", {"format": format_of(params)})
     for key in params:
         if key not in _KEYS:
             raise InputError(f"{path}: unknown setting '{key}'. {suggest(str(key), _KEYS)}")
-    name, studies = str(params.get("study", "")).strip(), {file.stem: file for file in study_files()}
-    if name not in studies:
-        problem = f"unknown study '{name}'" if name else "no 'study' is named"
-        raise InputError(f"{path}: {problem}. {suggest(name, studies)}")
-    built_in = built_in_variants()
-    if _has_own_blind(params):
-        del built_in[BLIND]
+    name, built_in = str(params.get("study", "")).strip(), built_in_variants()
     defaults = {"variant_settings": built_in, **built_in_tables()}
-    shipped = _study_settings(studies[name])
-    kept = earlier_agents(path.parent / "data" / name, params.get("extractors"), shipped.get("extractors", {}))
-    kept |= earlier_sample(path.parent, name, params.get("training"), shipped.get("training", {}))
-    settings = merged(merged(defaults, merged(shipped, kept)), params)
+    settings = merged(merged(defaults, shipped_settings(name, path)), params)
 
     shared = {section: settings.pop(section, None) for section in SECTIONS}
     validated(Variant, shared, str(path))
@@ -81,7 +70,7 @@ def resolve_study(params: dict[str, Any], path: Path) -> Study:
         )
 
     if isinstance(settings.get("datasets"), dict):  # `name: false` takes a data set out
-        settings["datasets"] = {k: v for k, v in settings["datasets"].items() if v not in (False, "false")}
+        settings["datasets"] = {k: v for k, v in settings["datasets"].items() if not is_off(v)}
     settings = {key: value for key, value in settings.items() if key not in ("format", "study") and value is not None}
     rows = {"variants": variants, "sweeps": sweeps, "controls": [each for each in controls if each in listed]}
     study = validated(Study, {"name": name, **settings, **rows}, str(path))
@@ -103,21 +92,18 @@ def _first_seed(seeds: Any) -> Any:
     return next(iter(seeds), 0) if isinstance(seeds, list) else seeds or 0
 
 
-def _has_own_blind(params: dict[str, Any]) -> bool:
-    """Version 0.1 left this name free. Other settings under it adjust the built-in control."""
-    match params.get("variant_settings"):
-        case {"blind": {"model": dict(model)}}:
-            return bool(model.get("streams")) or ":" in str(model.get("decoder"))
-    return False
-
-
-def _study_settings(file: Path) -> dict[str, Any]:
-    settings = read_yaml(file)
+def shipped_settings(study: str, params: Path) -> dict[str, Any]:
+    """Those of the study that the file `params` names."""
+    studies = {file.stem: file for file in study_files()}
+    if study not in studies:
+        problem = f"unknown study '{study}'" if study else "no 'study' is named"
+        raise InputError(f"{params}: {problem}. {suggest(study, studies)}")
+    settings = read_yaml(studies[study])
     base = settings.pop("extends", None)
-    return merged(_study_settings(file.with_stem(base)), settings) if base else settings
+    return merged(shipped_settings(base, params), settings) if base else settings
 
 
-def _without_blanks(params: dict[str, Any]) -> dict[str, Any]:
+def without_blanks(params: dict[str, Any]) -> dict[str, Any]:
     """A blank setting keeps the study's value. params.yaml lists such keys for `dvc exp run -S` to set."""
     kept = {key: value for key, value in params.items() if value is not None or key not in _KEYS}
     for name, schema in _SECTIONS.items():
@@ -126,7 +112,8 @@ def _without_blanks(params: dict[str, Any]) -> dict[str, Any]:
     return kept
 
 
-def _version(value: Any) -> Any:
+def format_of(params: dict[str, Any]) -> Any:
+    value = params.get("format") or 1
     return int(value) if isinstance(value, str) and value.isdecimal() else value
 
 

@@ -5,15 +5,13 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from vltint._errors import suggest
-from vltint.config.base import STREAMS, ClassName, GrownSettings, OneOrMore, Part
+from vltint.config.base import STREAMS, ClassName, OneOrMore, Part, Settings
 from vltint.config.decoders import DECODERS, decoder_class_name
 from vltint.config.streams import StreamName
 
 
-class ModelSettings(GrownSettings):
+class ModelSettings(Settings):
     """The `model` section of params.yaml. The defaults are the paper's."""
-
-    gained = ("max_members", "encoder", "encoder_options")
 
     width: int = Field(default=768, ge=2, le=8192)
     heads: int = Field(default=12, ge=1, le=256)

@@ -56,6 +56,15 @@ _RESNET = NetworkSettings(model="timm:timm/resnet18.a1_in1k")
 # Its own 800 pixels cost ten times as much.
 _DETR = NetworkSettings(model="transformers:facebook/detr-resnet-50", sides=(256, 456))
 
+# The commits of the presets' models on the Hugging Face hub, by OWNER/NAME.
+REVISIONS = {
+    "facebook/detr-resnet-50": "1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b",
+    "google/siglip-base-patch16-224": "7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed",
+    "sentence-transformers/all-MiniLM-L6-v2": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+    "timm/resnet18.a1_in1k": "491b427b45c94c7fb0e78b5474cc919aff584bbf",
+    "timm/vit_base_patch16_clip_224.openai": "977e3dd0ec55ab8da155f2fbeb6b5f54948b6e3d",
+}
+
 # Stored features name their preset and not its networks, so a released preset never changes.
 PRESETS: dict[str, dict[Role, NetworkSettings]] = {
     "paper": {

@@ -8,6 +8,7 @@ from pydantic import Field, model_validator
 from vltint._errors import suggest
 from vltint.config.base import PARTS, STREAMS, Name, OneOrMore, Part
 from vltint.config.data import Dataset, Protocol
+from vltint.config.decoders import DECODERS
 from vltint.config.features import ExtractorSettings
 from vltint.config.resources import Resources
 from vltint.config.tables import Declarations
@@ -18,6 +19,13 @@ SWAPPED, BLIND = "swapped-video", "blind"
 Control = Literal["retrieval", "human"]
 RETRIEVAL: Control = "retrieval"
 HUMAN: Control = "human"
+
+_SWAPPED_OF = f"{SWAPPED}~"  # and a variant's name, in which ~ cannot stand
+
+
+def is_swapped(row: str) -> bool:
+    """Whether the row is a model captioning each video from the features of another."""
+    return row == SWAPPED or row.startswith(_SWAPPED_OF)
 
 
 class Study(Declarations):
@@ -33,12 +41,13 @@ class Study(Declarations):
     # Row name -> data set -> split -> predictions file.
     systems: dict[str, dict[str, dict[str, str]]] = {}
     resources: Resources = Resources()
+    share_frames: bool = False  # whether report.html, which DVC versions, holds its pictures of the videos
 
     @model_validator(mode="after")
     def _check_rows(self) -> Self:
         if len(set(self.seeds)) < len(self.seeds):
             raise ValueError("a seed is listed twice")
-        rows = [*self.variants, *self.sweeps, *self.controls, *self.systems, SWAPPED]
+        rows = [*self.variants, *self.sweeps, *self.controls, *self.systems, SWAPPED, *self.swap_checks]
         if taken := {row for row in rows if rows.count(row) > 1}:
             raise ValueError(f"the row name '{taken.pop()}' is taken. Choose another")
         if HUMAN in self.controls and not any(dataset.twice_annotated for dataset in self.datasets.values()):
@@ -116,10 +125,33 @@ class Study(Declarations):
 
         return next(trial for trial in trials if trained(trial) == trained(name))
 
+    def rows_of(self, model: str) -> list[str]:
+        """The variants whose captions a model writes: its own, and any trials that differ from it in decoding alone."""
+        return [name for name in self.variants if self.model_of(name) == model]
+
+    def classes_to_caption(self, dataset: str, variant: str) -> list[str]:
+        """The user's own, as `module:Class`, that a saved model of the variant names."""
+        extractors = [] if self.datasets[dataset].is_imported else [self.extractors.name]
+        named = (*self.variants[variant].model.classes.values(), *extractors)
+        return [name for name in named if ":" in name and name not in DECODERS.values()]
+
     @property
     def seeded_rows(self) -> list[str]:
         """The rows that a model writes. Swapping the videos means nothing to a blind one."""
         return [*self.variants, *([SWAPPED] if self.variants[self.lead].model.streams else [])]
+
+    @property
+    def seeing(self) -> list[str]:
+        """The variants that read a stream."""
+        return [name for name, variant in self.variants.items() if variant.model.streams]
+
+    def swapped_row(self, variant: str) -> str:
+        return SWAPPED if variant == self.lead else _SWAPPED_OF + variant
+
+    @property
+    def swap_checks(self) -> list[str]:
+        """The swapped rows of all but the lead. They have the first seed alone, and no line in the tables."""
+        return [self.swapped_row(name) for name in self.seeing if name != self.lead]
 
     def protocols_of(self, datasets: Iterable[str]) -> list[Protocol]:
         """Those under which all of these are scored."""
@@ -131,13 +163,13 @@ class Study(Declarations):
 
     def variant_of(self, row: str) -> str:
         """The variant whose settings make a row's captions."""
-        return self.lead if row == SWAPPED else row
+        return self.lead if row == SWAPPED else row.removeprefix(_SWAPPED_OF)
 
     @property
     def lead(self) -> str:
         """The variant behind the swapped-video row and the report's frames. Of a sweep, its first trial."""
-        seeing = [name for name, variant in self.variants.items() if variant.model.streams]
-        return ([name for name in self.variants if self.sweep_of(name) == "vltint"] or seeing or list(self.variants))[0]
+        named = [name for name in self.variants if self.sweep_of(name) == "vltint"]
+        return (named or self.seeing or list(self.variants))[0]
 
     @property
     def lead_row(self) -> str:

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
-from vltint.config.base import Name, OneOrMore, Settings
+from vltint.config.base import Name, OneOrMore, Settings, is_off
 from vltint.config.data import Protocol
 
 Metric = Literal["B@4", "M", "C", "R", "R@4", "Div@2"]
@@ -103,7 +103,7 @@ class Declarations(Settings):
     @field_validator("tables", mode="before")
     @classmethod
     def _without_those_turned_off(cls, given: Any) -> Any:
-        return {k: v for k, v in given.items() if v not in (False, "false")} if isinstance(given, dict) else given
+        return {k: v for k, v in given.items() if not is_off(v)} if isinstance(given, dict) else given
 
 
 def spellings(dataset: str, split: str) -> tuple[str, ...]:

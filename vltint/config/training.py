@@ -4,7 +4,7 @@ from typing import Any, Self
 
 from pydantic import Field, model_validator
 
-from vltint.config.base import ClassName, GrownSettings, Name, Settings
+from vltint.config.base import ClassName, Name, Settings
 
 
 class TermSettings(Settings):
@@ -13,10 +13,8 @@ class TermSettings(Settings):
     options: dict[str, Any] = {}
 
 
-class LossSettings(GrownSettings):
+class LossSettings(Settings):
     """The `loss` section of params.yaml. The defaults are the paper's."""
-
-    gained = ("terms",)
 
     label_smoothing: float = Field(default=0.1, ge=0, lt=1)
     repetition_weight: float = Field(default=0.1, ge=0)
@@ -34,10 +32,8 @@ class LossSettings(GrownSettings):
         return {name: term for name, term in self.terms.items() if term.weight}
 
 
-class TrainingSettings(GrownSettings):
+class TrainingSettings(Settings):
     """The `training` section of params.yaml. The defaults are the paper's."""
-
-    gained = ("batch_by_size", "deterministic")
 
     epochs: int = Field(default=50, ge=1, le=100_000)
     batch_size: int = Field(default=4, ge=1, le=65_536)

@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import model_validator
 
-from vltint.config.base import GrownSettings, Settings
+from vltint.config.base import Settings
 from vltint.config.decoding import DecodingSettings
 from vltint.config.model import ModelSettings
 from vltint.config.training import LossSettings, TrainingSettings
@@ -16,6 +16,7 @@ SECTIONS = ("model", "loss", "training", "decoding")
 class Start(Settings):
     model: str  # a saved model's folder, which may hold {seed}
     train: bool = True
+    trust_code: bool = False  # whether the modules that the model names may run
 
     @model_validator(mode="before")
     @classmethod
@@ -26,9 +27,7 @@ class Start(Settings):
         return Path(self.model.replace("{seed}", str(seed))).expanduser()
 
 
-class Variant(GrownSettings):
-    gained = ("start",)
-
+class Variant(Settings):
     model: ModelSettings = ModelSettings()
     loss: LossSettings = LossSettings()
     training: TrainingSettings = TrainingSettings()

@@ -50,7 +50,7 @@ def reading_archive() -> Iterator[None]:
 
 def unpack(files: Sequence[Path], folder: Path, suffixes: tuple[str, ...]) -> None:
     """Streams the files with these endings out of archives, each whole or split. Links are never made."""
-    archives = _archives(files)
+    archives = group_parts(files)
     empty = [parts[0] for parts in archives if not _unpack_one(parts, folder, suffixes)]
     problem = f"{a_few(list(map(str, empty)))} holds no file ending in {', '.join(suffixes)}. Is it the right archive?"
     if len(empty) == len(archives):
@@ -65,7 +65,7 @@ def _kind(file: Path) -> str | None:
     return next((kind for kind, pattern in _STARTS.items() if re.match(pattern, start, re.DOTALL)), None)
 
 
-def _archives(files: Sequence[Path]) -> list[list[Path]]:
+def group_parts(files: Sequence[Path]) -> list[list[Path]]:
     """Each archive's parts. A part of a plain tar file can start like a whole one, so those are all read as one."""
     archives: list[list[Path]] = []
     for file in files:

@@ -9,6 +9,7 @@ import requests
 from vltint import _fingerprints
 from vltint._errors import InputError
 from vltint._files import atomic
+from vltint._secrets import without_secrets
 from vltint.config.data import Download
 from vltint.data.archives import DamagedArchive, members, reading_archive
 from vltint.data.transfer import WEB_PAGE, Refused, Transfer, is_web_page
@@ -50,7 +51,7 @@ def fetch(source: Download, target: Path) -> None:
             cause = _cause(error)
         if transfer.size:
             cause += f". The next run resumes after the {transfer.size:,} bytes in {partial}; delete that to start anew"
-        failures.append(f"{address}: {cause}")
+        failures.append(without_secrets(f"{address} ({cause})", address))
         logger.warning(failures[-1])
     checksum = f" (SHA-256 {source.sha256})" if source.sha256 else ""
     listed = "".join(f"\n  {failure}" for failure in failures)
@@ -69,7 +70,7 @@ def verify(source: Download, target: Path) -> None:
 def _cause(error: BaseException) -> str:
     while deeper := error.__cause__ or error.__context__:
         error = deeper
-    return str(error)[:200]
+    return str(error)
 
 
 def _verify(path: Path, sha256: str | None) -> None:

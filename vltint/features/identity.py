@@ -1,30 +1,45 @@
 """What decides a video's features, as stored with them, and what decides the text vectors."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from vltint import _fingerprints
 from vltint._errors import InputError
 from vltint.config.features import ExtractorSettings, ImportedFeatures
-from vltint.config.networks import NetworkSettings, Role
+from vltint.config.networks import ROLES, NetworkSettings, Role
+
+FileHash = Callable[[Path], str | None]
+
+_ALWAYS_STATED = {"name", "snippets", "person_score", "max_agents"}
 
 
-def identity(settings: ExtractorSettings) -> dict[str, Any]:
-    """Local weights count by content, not by path. The text network has no part in a video's features."""
-    networks = {role: _network(role, each) for role, each in settings.changed_networks.items() if role != "text"}
-    weights = {role: _weights(role, name) for role, name in settings.weights.items() if role != "text"}
-    return settings.model_dump(mode="json", exclude={"text"}) | networks | {"weights": weights}
+def identity(settings: ExtractorSettings, hash_of: FileHash = _fingerprints.of_file) -> dict[str, Any]:
+    """Local weights count by content, not by path. The text network has no part in a video's features.
+
+    Other settings are left out at their defaults, so that a new one changes no stored identity.
+    """
+    stated = settings.model_dump(mode="json", include=_ALWAYS_STATED)
+    stated |= settings.model_dump(mode="json", exclude=set[str](ROLES), exclude_defaults=True)
+    networks = {role: _network(role, n, hash_of) for role, n in settings.changed_networks.items() if role != "text"}
+    weights = {role: _weights(role, name, hash_of) for role, name in settings.weights.items() if role != "text"}
+    return stated | networks | {"weights": weights}
 
 
-def text_identity(settings: ExtractorSettings) -> dict[str, Any]:
+def identities_in_models(settings: ExtractorSettings) -> list[dict[str, Any]]:
+    """The two ways in which a saved model may name these extractors."""
+    return [identity(settings, hash_of) for hash_of in (_fingerprints.of_file, _fingerprints.of_samples)]
+
+
+def text_identity(settings: ExtractorSettings, hash_of: FileHash = _fingerprints.of_file) -> dict[str, Any]:
     """The labeller counts too, since its labels are in the vocabulary."""
-    roles = ("labeller", "words", "text")
+    roles, weights = ("labeller", "words", "text"), settings.weights
     return {
         "extractors": settings.name,
-        "clip": identity(settings)["weights"].get("clip"),
-        **{role: _network(role, each) for role, each in settings.changed_networks.items() if role in roles},
-        **{f"weights.{role}": _weights(role, name) for role, name in settings.weights.items() if role in roles[1:]},
-        **({"options": settings.options} if settings.options else {}),
+        "clip": _weights("clip", weights["clip"], hash_of) if "clip" in weights else None,
+        **{role: _network(role, each, hash_of) for role, each in settings.changed_networks.items() if role in roles},
+        **{f"weights.{role}": _weights(role, name, hash_of) for role, name in weights.items() if role in roles[1:]},
+        **settings.model_dump(mode="json", include={"options", "revisions"}, exclude_defaults=True),
     }
 
 
@@ -34,20 +49,20 @@ def local_files(settings: ExtractorSettings) -> list[Path]:
     return weights + [file for folder in folders if folder for file in _model_files(folder)]
 
 
-def _weights(role: str, name: str) -> str:
+def _weights(role: str, name: str, hash_of: FileHash) -> str | None:
     path = Path(name).expanduser()
     if not path.is_file():
         raise InputError(f"The {role} weights are not at {path}. Put them there, or change extractors.weights.{role}.")
-    return _fingerprints.of_bulk_file(path)
+    return hash_of(path)
 
 
-def _network(role: Role, network: NetworkSettings) -> dict[str, Any]:
+def _network(role: Role, network: NetworkSettings, hash_of: FileHash) -> dict[str, Any]:
     described = network.model_dump(mode="json", exclude_defaults=True)
     if network.folder is None:
         return described
     if not network.folder.is_dir():
         raise InputError(f"There is no model's folder at {network.folder}. Put it there, or change extractors.{role}.")
-    files = {path.name: _fingerprints.of_bulk_file(path) for path in _model_files(network.folder)}
+    files = {path.name: hash_of(path) for path in _model_files(network.folder)}
     return described | {"model": f"{network.library}:folder {_fingerprints.of_value(files)}"}
 
 
@@ -68,5 +83,7 @@ def _import_identity(features: ImportedFeatures, max_agents: int) -> dict[str, A
     }
 
 
-def feature_identity(settings: ExtractorSettings, imported: ImportedFeatures | None) -> dict[str, Any]:
-    return identity(settings) if imported is None else _import_identity(imported, settings.max_agents)
+def feature_identity(
+    settings: ExtractorSettings, imported: ImportedFeatures | None, hash_of: FileHash
+) -> dict[str, Any]:
+    return identity(settings, hash_of) if imported is None else _import_identity(imported, settings.max_agents)

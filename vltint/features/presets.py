@@ -7,6 +7,7 @@ from vltint.features.base import Extractors
 # By name, so that only those in use are imported, and count as a job's code.
 PRETRAINED_CLASS = "vltint.features.pretrained:PretrainedExtractors"
 PIXELS_CLASS = "vltint.features.pixels:PixelsExtractors"
+IMPORTER_CLASS = "vltint.features.imported:Importer"
 
 
 def extractors_class_name(settings: ExtractorSettings) -> str:

@@ -118,7 +118,8 @@ class PretrainedExtractors(Extractors):
 
 def _source(settings: ExtractorSettings, role: Role) -> Source:
     key = settings.weights_key(role)
-    return Source(settings.networks[role], role, Path(settings.weights[key]).expanduser() if key else None, key)
+    weights = Path(settings.weights[key]).expanduser() if key else None
+    return Source(settings.networks[role], role, weights, key, settings.revisions)
 
 
 def _padded(boxes: Tensor, shares: tuple[float, float]) -> Tensor:

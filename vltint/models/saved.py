@@ -1,7 +1,7 @@
 """A saved model: a folder with its weights as safetensors and everything else as JSON."""
 
-import logging
 import os
+from contextlib import nullcontext
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -12,17 +12,15 @@ from vltint import _fingerprints
 from vltint._errors import InputError
 from vltint._files import read_arrays, read_record, write_arrays, write_record
 from vltint._layout import MODEL_CARD, MODEL_WEIGHTS
+from vltint._trust import importing_from_copy, modules_of, require_trust
 from vltint.config.base import validated
-from vltint.config.decoders import DECODERS
 from vltint.config.model import ModelSettings
 from vltint.data.vocabulary import Vocabulary
 from vltint.features.text_store import Lexicon
 from vltint.models.streams import StreamSize
 from vltint.models.vltint import Sizes, VLTinT
 
-logger = logging.getLogger(__name__)
-
-IMPORTING = "%s needs the module '%s'. Importing it, which runs its code."
+TRUST_OPTION = "give --trust-code, or in Python trust_code=True"
 
 
 @dataclass(frozen=True)
@@ -40,12 +38,6 @@ class SavedModel:
         return self.lexicon.vocabulary
 
 
-def own_modules(settings: ModelSettings) -> list[str]:
-    """The user's, which loading the model imports."""
-    own = (name for name in settings.classes.values() if name not in DECODERS.values())
-    return sorted({name.partition(":")[0] for name in own})
-
-
 def save_model(folder: Path, saved: SavedModel) -> None:
     arrays = {name: tensor.cpu().numpy() for name, tensor in saved.model.state_dict().items()}
     arrays |= {"scene_ids": saved.lexicon.scene_ids, "scene_vectors": saved.lexicon.scene_vectors}
@@ -59,24 +51,27 @@ def save_model(folder: Path, saved: SavedModel) -> None:
         "training": saved.training,
         "vocabulary": asdict(saved.lexicon.vocabulary),
     }
-    extractors, is_own, _ = (saved.extractors or {}).get("name", "").partition(":")
-    modules = sorted({*own_modules(saved.model.settings), *([extractors] if is_own else [])})
+    modules = modules_of(card["settings"], saved.extractors)
     optional = {"modules": modules, "stream_words": saved.lexicon.stream_words}
     card |= {key: value for key, value in optional.items() if value}
     write_record(folder / MODEL_CARD, "model", card)
 
 
-def load_model(folder: str | os.PathLike[str], device: torch.device | str = "cpu") -> SavedModel:
+def load_model(
+    folder: str | os.PathLike[str], device: torch.device | str = "cpu", *, trust_code: bool = False
+) -> SavedModel:
     """Reads a folder with model.json and model.safetensors. The model comes in eval mode, on `device`.
 
-    A model with an encoder or decoder of its author's imports their modules, and says so first.
-    Raises InputError if the files are missing, damaged or of a later format, or such a module cannot be imported.
+    A model with parts of its author's runs their code, so it needs `trust_code`, unless the params.yaml in the current
+    folder names their modules. With `trust_code`, the model's own copy of them is used, if it has one.
+    Raises InputError if the files are missing, damaged or of a later format, or a module is not trusted or not found.
     """
-    return read_model(Path(folder), device, announce=True)
+    with importing_from_copy(Path(folder)) if trust_code else nullcontext():
+        return read_model(Path(folder), device, is_trusted=trust_code)
 
 
-def read_model(folder: Path, device: torch.device | str = "cpu", announce: bool = False) -> SavedModel:
-    """A study reads its own models, whose modules params.yaml names, without a word."""
+def read_model(folder: Path, device: torch.device | str = "cpu", is_trusted: bool = True) -> SavedModel:
+    """A study's jobs trust the models that they read, since planning has checked those."""
     path = folder / MODEL_CARD
     if not path.is_file():
         raise InputError(
@@ -97,11 +92,11 @@ def read_model(folder: Path, device: torch.device | str = "cpu", announce: bool 
         if (sizes.input_tokens, sizes.output_tokens) != (len(vocabulary.tokens), vocabulary.output_size):
             raise ValueError("the vocabulary has another size than the weights")
         settings = validated(ModelSettings, card["settings"], str(path))
-        for module in own_modules(settings) if announce else ():
-            logger.warning(IMPORTING, folder, module)
+        extractors = card["extractors"] and dict(card["extractors"])
+        if not is_trusted:
+            require_trust(folder, modules_of(card["settings"], extractors), TRUST_OPTION)
         model = VLTinT(settings, sizes)
         model.load_state_dict({name: torch.from_numpy(array) for name, array in arrays.items()})
-        extractors = card["extractors"] and dict(card["extractors"])
         features, training = card["features"], card["training"]
     except (AttributeError, KeyError, TypeError, ValueError, RuntimeError) as error:
         raise InputError(f"{path} is damaged, or does not fit its weights ({str(error)[:200]}). Restore it.") from error

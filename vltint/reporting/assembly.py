@@ -15,6 +15,10 @@ from vltint.reporting.table import Cell, Column, Row, Table
 from vltint.reporting.wording import OWN_EVENTS_NOTE
 
 
+def _is_fixed(result: Result, metric: str) -> bool:
+    return metric == "R@4" and result.remarks.blocks_ngrams
+
+
 @dataclass(frozen=True)
 class Assembly:
     settings: TableSettings
@@ -73,11 +77,15 @@ class Assembly:
         cells: dict[str, Cell | None] = {}
         details: dict[str, object] = {}
         for block in (block for block in self.blocks if line.row in block.results):
-            runs, p_values = block.results[line.row].runs, self._p_values(block, line.row)
+            result, p_values = block.results[line.row], self._p_values(block, line.row)
+            runs = result.runs
             for metric in self.settings.metrics:
-                cells[self._column(block, metric)] = Cell.of([run[metric] for run in runs], p_values.get(metric))
+                cell = Cell.of([run[metric] for run in runs], p_values.get(metric))
+                cells[self._column(block, metric)] = cell and replace(cell, is_fixed=_is_fixed(result, metric))
             own = {"seeds": len(runs), **{key: runs[0][key] for key in ("predicted", "videos", "signature")}}
             own["data"] = "synthetic" if block.facts.is_synthetic else "real"
+            if result.remarks.beats_swapped is not None:
+                own |= {"swapped C": result.remarks.swapped_cider, "beats swapped": result.remarks.beats_swapped}
             details |= {self._column(block, key): value for key, value in own.items()}
         remarks = [result.remarks for result in self._results(line.row)]
         shows_decoding = captions.common_decoding(self.blocks, [line.row for line in self._shown]) is None
@@ -85,7 +93,8 @@ class Assembly:
         notes += [OWN_EVENTS_NOTE for each in self._results(line.row) if each.has_mark(OWN_EVENTS)]
         note = "; ".join(dict.fromkeys(filter(None, notes)))
         title, cite = line.name or remarks[0].title, line.cite or remarks[0].cite
-        return Row(line.row, cells, remarks[0].kind, note, details, title, cite, line.group)
+        is_doubtful = any(each.beats_swapped is False for each in remarks)
+        return Row(line.row, cells, remarks[0].kind, note, details, title, cite, line.group, is_doubtful)
 
     def _p_values(self, block: Block, row: str) -> dict[str, float]:
         own, other = block.results[row], block.results.get(self._against or "")
@@ -93,7 +102,11 @@ class Assembly:
             return {}
         first, second = own.statistics(), other.statistics()
         tests = paired_bootstrap(first, second) if first and second else {}
-        return {metric: test["p"] for metric, test in tests.items()}
+        return {
+            metric: test["p"]
+            for metric, test in tests.items()
+            if not (_is_fixed(own, metric) or _is_fixed(other, metric))
+        }
 
     def _published(self) -> list[Row]:
         declared, rows = {line.row for line in self.lines}, dict[str, Row]()

@@ -1,5 +1,6 @@
 """A score table's caption: what its marks mean, and all that limits its figures."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
@@ -35,10 +36,13 @@ def notes(settings: TableSettings, blocks: Sequence[Block], protocol: str, rows:
             metrics_note(settings.metrics, protocol),
             seeds_note(*seeds) if seeds else "",
             _marks(rows, against, [result for *_, result in results]),
+            *_doubts(results, blocks),
             *(result.facts.features for _, _, result in results if result.remarks.kind != "given"),
             f"Decoding: {decoding}." if decoding else "",
             *(sentence for each in results for sentence in _limits(each[0], each[2], blocks)),
             *_explanations(results, blocks),
+            *_vouched(results),
+            _versions(results),
             *_published(blocks, rows),
         ]
     return " ".join(dict.fromkeys(filter(None, sentences)))
@@ -54,6 +58,40 @@ def _marks(rows: list[Row], against: str | None, results: list[Result]) -> str:
     return " ".join(sentences)
 
 
+def _doubts(results: list[tuple[Block, Row, Result]], blocks: Sequence[Block]) -> Iterator[str]:
+    if doubted := [
+        block for block in blocks if any(b is block and r.remarks.beats_swapped is False for b, _, r in results)
+    ]:
+        where = f" on {places(doubted)}" if len(doubted) < len(blocks) else ""
+        yield f"‡ marks a model that is no better{where} than when it is given other videos (CIDEr, first seed)."
+    if any(cell and cell.is_fixed for _, row, _ in results for cell in row.cells.values()):
+        yield "§ marks an R@4 that is set by blocking repeated words, and so is not ranked."
+
+
+def _vouched(results: list[tuple[Block, Row, Result]]) -> Iterator[str]:
+    kept = defaultdict[str, dict[str, None]](dict)
+    for _, row, result in results:
+        for voucher in result.facts.vouched:
+            kept[voucher][f"the data of {result.facts.title}"] = None
+        for voucher in result.remarks.vouched:
+            kept[voucher][row.title] = None
+    for voucher, what in kept.items():
+        yield f"Not made again after a change, but vouched for by {voucher}: {listed(what)}."
+
+
+def _versions(results: list[tuple[Block, Row, Result]]) -> str:
+    """Each library whose version differs between rows or seeds in one step, with the rows of each version."""
+    by_name = defaultdict[str, dict[str, dict[str, None]]](dict)
+    for _, row, result in results:
+        for name, version in ((name, v) for name, versions in result.remarks.versions.items() for v in versions):
+            by_name[name].setdefault(version, {})[row.title] = None
+    clauses: dict[str, str] = {}
+    for name in sorted((name for name in by_name if len(by_name[name]) > 1), reverse=True):  # training first
+        library, versions = name.partition(".")[2], sorted(by_name[name].items())
+        clauses.setdefault(library, f"{library} " + listed(f"{v} ({', '.join(rows)})" for v, rows in versions))
+    return f"The rows were made with different versions: {'; '.join(clauses.values())}." if clauses else ""
+
+
 def _limits(block: Block, result: Result, blocks: Sequence[Block]) -> Iterator[str]:
     facts, is_one_dataset = result.facts, len({each.dataset for each in blocks}) == 1
     split = block.split if is_one_dataset else f"{facts.title} {block.split}"
@@ -61,6 +99,9 @@ def _limits(block: Block, result: Result, blocks: Sequence[Block]) -> Iterator[s
         models = "Models" if is_one_dataset else f"On {facts.title}, models"
         share = "all" if facts.trained_on == facts.training_videos else f"{facts.trained_on} of"
         yield f"{models} were trained on {share} {facts.training_videos} training videos."
+        if facts.also_scored:
+            where = "" if is_one_dataset else f" on {facts.title}"
+            yield f"Left out of training{where}, since a scored split has them too: {facts.also_scored}."
         if facts.usable < facts.videos:
             others = "are left out" if facts.skips_missing else "count as empty paragraphs"
             yield f"They captioned {facts.usable} of {facts.videos} videos of {split}; the others {others}."

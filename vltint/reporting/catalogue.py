@@ -69,8 +69,9 @@ def lines(study: Study, plan: Plan, is_youcook2: bool = True) -> list[Line]:
 
 
 def files_read(study: Study, plan: Plan) -> list[Scored]:
-    """A sweep's row needs every trial, and their validation scores to choose by."""
+    """A sweep's row needs every trial, and their validation scores to choose by. A variant needs its swapped row."""
     rows = {*(line.row for line in lines(study, plan)), plan.settings.against}
+    rows |= {study.swapped_row(name) for name in study.seeing if {name, study.sweep_of(name)} & rows}
     choosing = {(name, study.datasets[name].validation) for name, _ in plan.splits}
     return [
         scored

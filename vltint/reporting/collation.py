@@ -14,14 +14,14 @@ from vltint.metrics.significance import Resampled
 from vltint.reporting import published
 from vltint.reporting.assembly import Assembly
 from vltint.reporting.layout import YOUCOOK2_MODEL, Line, Roster, lines_of, shown_elsewhere
-from vltint.reporting.measured import Block, Facts, Remarks, Result
+from vltint.reporting.measured import Block, Facts, Remarks, Result, over_seeds
 from vltint.reporting.notes import values_note
 from vltint.reporting.run_search import FoundRun
 from vltint.reporting.table import Table
 
 logger = logging.getLogger(__name__)
 
-_ORIGIN = ("study", "features", "superseded")  # which name a row only where no setting does
+_ORIGIN = ("study", "features", "superseded", "workspace")  # which name a row only where no setting does
 
 
 class _Member(NamedTuple):
@@ -82,7 +82,7 @@ def _block(runs: Sequence[FoundRun], dataset: str, split: str, protocol: str, na
     for row, groups in by_row.items():
         for members, suffix in zip(groups.values(), _differences(list(map(dict, groups))), strict=True):
             seeds = _one_per_seed(members)
-            printed, remarks = names.get(row, Printed()), seeds[-1].remarks
+            printed, remarks = names.get(row, Printed()), over_seeds([member.remarks for member in seeds])
             results[row + suffix] = Result(
                 replace(remarks, title=(printed.name or remarks.title) + suffix, cite=printed.cite or remarks.cite),
                 seeds[-1].facts,

@@ -18,6 +18,7 @@ _SPELLINGS = {point: latex for point, latex in get_builtin_uni2latex_dict().item
 _SPELLINGS |= {ord(symbol): f"{{{symbol}}}" for symbol in "[]*`"}
 # These print the same under every font encoding.
 _SPELLINGS |= str.maketrans({"|": r"\textbar{}", "<": r"\textless{}", "\u2011": "-", "†": r"$\dagger$", "±": r"$\pm$"})
+_SPELLINGS |= str.maketrans({"‡": r"$\ddagger$", "§": r"\S{}"})
 _LATEX = UnicodeToLatexEncoder(
     conversion_rules=[UnicodeToLatexConversionRule(RULE_DICT, _SPELLINGS)],
     unknown_char_policy=lambda character: f"(U+{ord(character):04X})",

@@ -27,6 +27,8 @@ class _Style(NamedTuple):
     cite: str = ""
     interval: str = " ({}, {})"
     unseen: str = ""  # takes a text's room
+    doubtful: str = "‡"
+    fixed: str = "§"
 
 
 _LATEX = _Style(
@@ -41,6 +43,8 @@ _LATEX = _Style(
     r"~\cite{{{}}}",
     "",  # always on a line of its own
     r"\hphantom{{{}}}",
+    r"$^\ddagger$",
+    r"\rlap{$^\S$}",
 )
 _MARKDOWN = _Style(escape_markdown, "**{}**", "<u>{}</u>", group="*{}*")
 _HTML = _Style(html_text.escape, "<b>{}</b>", "<u>{}</u>", "<small> ± {}</small>", "<sup>†</sup>")
@@ -61,11 +65,13 @@ def _cells(table: Table, row: Row, style: _Style) -> list[str]:
         if cell.deviation is not None:
             text += style.deviation.format(f"{cell.deviation:.{column.decimals}f}")
         text += style.significant if cell.p is not None and cell.p < SIGNIFICANCE else ""
+        text += style.fixed if cell.is_fixed else ""
         if cell.deviation is None and style.deviation and _has_deviations(table, column):  # so that the means line up
             text += style.unseen.format(style.deviation.format(f"{0:.{column.decimals}f}"))
         return text + (style.interval.format(*_ends(cell.interval, column.decimals)) if cell.interval else "")
 
     name = style.escape(row.title or row.name) + (style.cite.format(_key(row.cite)) if row.cite else "")
+    name += style.doubtful if row.is_doubtful else ""
     return [name + (f" ({style.escape(row.note)})" if row.note else ""), *map(cell_text, table.columns)]
 
 
@@ -194,6 +200,8 @@ def csv(table: Table) -> str:
                 record[column.name + suffix] = cell and getattr(cell, attribute)
             if cell and cell.interval:
                 record[f"{column.name} low"], record[f"{column.name} high"] = cell.interval
+            if cell and cell.is_fixed:
+                record[f"{column.name} fixed"] = True
         printed = {
             key: value for key, value in (("name", row.title), ("group", row.group), ("cite", row.cite)) if value
         }

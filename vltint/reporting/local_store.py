@@ -1,6 +1,6 @@
 """The workspace's own mlflow.db: made whole or not at all, and tied to no path.
 
-MLflow has no call that changes an artifact address, and takes seconds to import, so this speaks to SQLite itself.
+MLflow has no call that tests a database or changes an artifact address, so those two speak to SQLite itself.
 """
 
 import logging
@@ -10,79 +10,90 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
-from vltint._layout import STATE
+from vltint import _fingerprints
+from vltint._files import write_text
+from vltint._layout import STATE, home
 
 logger = logging.getLogger(__name__)
 
-LOCAL_STORE, LOCAL_ARTIFACTS = Path("mlflow.db"), Path("mlruns")
 _DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
+def database() -> Path:
+    return home() / "mlflow.db"
+
+
+def artifacts() -> Path:
+    return home().resolve() / "mlruns"
+
+
 @contextmanager
-def _opened(mode: str) -> Iterator[sqlite3.Connection]:
-    with closing(sqlite3.connect(f"file:{LOCAL_STORE}?mode={mode}", timeout=60, uri=True)) as database, database:
-        yield database
+def _opened() -> Iterator[sqlite3.Connection]:
+    with closing(sqlite3.connect(f"file:{database()}?mode=rw", timeout=60, uri=True)) as connection, connection:
+        yield connection
 
 
 def prepare(create: Callable[[str], object]) -> None:
     """`create` makes MLflow's tables at an address. The caller holds the lock."""
     if not _is_sound():
-        new = STATE / "new-mlflow.db"
-        for file in (*STATE.glob(f"{new.name}*"), *Path().glob(f"{LOCAL_STORE}-*")):  # with SQLite's journals
+        new = home() / STATE / "new-mlflow.db"
+        for file in (*new.parent.glob(f"{new.name}*"), *home().glob(f"{database().name}-*")):  # with SQLite's journals
             file.unlink()
         create(f"sqlite:///{new}")
-        new.replace(LOCAL_STORE)
+        new.replace(database())
     _point_artifacts_here()
 
 
-def follow_workspace() -> None:
+def follow_workspace(state: Path) -> None:
     """For a run that may have no job. If the database is absent or damaged, the job that mends it gives the reason."""
+    was_as_seen = is_as_seen(state, ())
     with suppress(sqlite3.DatabaseError):
         _point_artifacts_here()
+    if was_as_seen and not is_as_seen(state, ()):
+        note_as_seen(state)
+
+
+def note_as_seen(state: Path) -> None:
+    """Beside the file `state`, notes the database's hash. Planning compares that, since MLflow is slow to import."""
+    if database().exists():
+        write_text(state.with_suffix(".sha256"), _fingerprints.sha256(database()))
+
+
+def is_as_seen(state: Path, files: Iterable[str]) -> bool:
+    """Whether nobody has changed the database since, or deleted one of these artifacts."""
+    seen = state.with_suffix(".sha256")
+    is_same = seen.exists() and database().exists() and seen.read_text() == _fingerprints.sha256(database())
+    return is_same and all((artifacts() / file).is_file() for file in files)
 
 
 def _is_sound() -> bool:
-    if not LOCAL_STORE.exists():
+    if not database().exists():
         return False
     try:
-        with _opened("rw") as database:
+        with _opened() as connection:
             # MLflow adds its first experiment after the last table, so a database without one holds nothing.
-            has_table = database.execute("SELECT 1 FROM sqlite_master WHERE name = 'experiments'").fetchone()
-            return bool(has_table and database.execute("SELECT 1 FROM experiments").fetchone())
+            has_table = connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'experiments'").fetchone()
+            return bool(has_table and connection.execute("SELECT 1 FROM experiments").fetchone())
     except sqlite3.DatabaseError as error:
         if error.sqlite_errorcode not in _DAMAGED:
             raise
-        aside = LOCAL_STORE.rename(f"{LOCAL_STORE}.damaged.{int(time.time())}")
-        logger.warning("%s is damaged (%s). It is now %s, and is rebuilt from the results.", LOCAL_STORE, error, aside)
+        aside = database().rename(f"{database()}.damaged.{int(time.time())}")
+        logger.warning("%s is damaged (%s). It is now %s, and is rebuilt from the results.", database(), error, aside)
         return False
 
 
 def _point_artifacts_here() -> None:
     """MLflow stores their whole path, which after a copy or a move is another workspace's."""
-    here = LOCAL_ARTIFACTS.absolute().as_uri()
-    with _opened("rw") as database:
-        for experiment, there in database.execute(
+    here = artifacts().as_uri()
+    with _opened() as connection:
+        for experiment, there in connection.execute(
             "SELECT experiment_id, artifact_location FROM experiments"
         ).fetchall():
-            if there != here and there.startswith("file:") and there.endswith(f"/{LOCAL_ARTIFACTS}"):
-                database.execute(
+            if there != here and there.startswith("file:") and there.endswith(f"/{artifacts().name}"):
+                connection.execute(
                     "UPDATE runs SET artifact_uri = ? || substr(artifact_uri, ?) WHERE experiment_id = ?",
                     (here, len(there) + 1, experiment),
                 )
-                database.execute(
+                connection.execute(
                     "UPDATE experiments SET artifact_location = ? WHERE experiment_id = ?", (here, experiment)
                 )
-
-
-def holds(runs: Iterable[str], artifacts: Iterable[str]) -> bool:
-    """Whether nobody has deleted any of these. It writes nothing, so a dry run may ask."""
-    query = (
-        "SELECT run_uuid FROM runs JOIN experiments USING (experiment_id) "
-        "WHERE runs.lifecycle_stage = 'active' AND experiments.lifecycle_stage = 'active'"
-    )
-    try:
-        with _opened("ro") as database:
-            active = {run for (run,) in database.execute(query)}
-    except sqlite3.DatabaseError:  # the job that mends it gives the reason
-        return False
-    return active.issuperset(runs) and all((LOCAL_ARTIFACTS / file).is_file() for file in artifacts)

@@ -1,4 +1,4 @@
-"""report.html: a study's tables, curves and examples in one self-contained file."""
+"""report.html: a study's tables, curves and examples on one page."""
 
 import base64
 from collections.abc import Sequence
@@ -59,12 +59,26 @@ def _embedded(picture: Path) -> str:
     return base64.b64encode(picture.read_bytes()).decode()
 
 
+def _address(study: Study, dataset: str, picture: str | None) -> str | None:
+    """A link to the picture, which DVC does not share. With `share_frames`, the picture itself."""
+    if picture is None:
+        return None
+    paths = ResultPaths(study.name)
+    path = paths.frames(dataset) / picture
+    if study.share_frames and path.exists():
+        return f"data:image/jpeg;base64,{_embedded(path)}"
+    return path.relative_to(paths.root).as_posix()
+
+
 def _examples(study: Study, dataset: str) -> list[dict[str, Any]]:
     """The validation videos that have frames, and a few of each other split that another system captioned."""
     settings, data = study.datasets[dataset], DataPaths(study.name, dataset)
     attention = read_record(ResultPaths(study.name).attention(dataset), "results")["videos"]
     moments = {
-        video["id"]: [{"jpeg": None} | each | attention[video["id"]][n] for n, each in enumerate(video["moments"])]
+        video["id"]: [
+            each | attention[video["id"]][n] | {"picture": _address(study, dataset, each.get("picture"))}
+            for n, each in enumerate(video["moments"])
+        ]
         for video in read_record(data.frames, "data")["videos"]
     }
     examples = []
@@ -97,7 +111,7 @@ def _variants(study: Study, dataset: str, split: str) -> list[tuple[str, Paragra
 
 
 def _systems(study: Study, dataset: str, split: str, videos: Paragraphs) -> list[tuple[str, Paragraphs]]:
-    """Those whose files are on this machine. Planning has warned of the others."""
+    """Those of which there is a copy. Planning has warned of the others."""
     found = []
     for scored, path in scored_files(study):
         if scored.row in study.systems and (scored.dataset, scored.split) == (dataset, split) and path.is_file():

@@ -20,18 +20,20 @@ class Scored(NamedTuple):
 
 
 def scored_files(study: Study) -> Iterator[tuple[Scored, Path]]:
+    """Each with its predictions. Those of another system are the copy of what was read from its file."""
     paths = ResultPaths(study.name)
     for name, dataset in study.datasets.items():
         for split in dataset.evaluated:
             for row in study.seeded_rows:
                 for seed in study.seeds:
                     yield Scored(name, row, seed, split), paths.predictions(name, row, seed, split)
+            for row in study.swap_checks:
+                yield Scored(name, row, study.seeds[0], split), paths.predictions(name, row, study.seeds[0], split)
             for row in study.controls_of(name, split):
                 yield Scored(name, row, None, split), paths.predictions(name, row, None, split)
             for row, files in study.systems.items():
                 if split in files.get(name, {}):
-                    path, copy = Path(files[name][split]).expanduser(), paths.copy_of(name, row, files[name][split])
-                    yield Scored(name, row, None, split), copy if copy.exists() and not path.exists() else path
+                    yield Scored(name, row, None, split), paths.copy_of(name, row, files[name][split])
 
 
 def write_scores(study: Study, scored: Scored, record: dict[str, Any], runs: dict[str, Resampled]) -> None:
@@ -57,4 +59,4 @@ def statistics_in(path: Path, protocol: str) -> Resampled:
         {key.removeprefix(prefix): rows for key, rows in arrays.items() if key.startswith(prefix)}
         for prefix in (f"{protocol}/", f"resampled/{protocol}/")
     )
-    return Resampled(statistics, scores) if scores else resample(statistics)  # version 0.1 stored no resamples
+    return Resampled(statistics, scores) if scores else resample(statistics)  # an old run on a server has none

@@ -12,22 +12,26 @@ from typing import Any
 
 from vltint._errors import InputError
 from vltint._files import check_format
+from vltint.config.variant import Variant
 from vltint.metrics.scores import METRICS
 from vltint.metrics.significance import Resampled
-from vltint.reporting.local_store import LOCAL_STORE
+from vltint.reporting import local_store
 from vltint.reporting.measured import Facts, Remarks
+from vltint.reporting.mlflow_store import cause_of, connect, every_page, server, workspace_id
 from vltint.reporting.results import statistics_in
 from vltint.reporting.tracking import (
     DESCRIPTION,
     IN_TABLES,
-    connect,
-    every_page,
+    WORKSPACE,
+    flat,
     metric_name,
-    server,
     statistics_folder,
 )
 
 logger = logging.getLogger(__name__)
+
+# A run that was logged before a setting existed had its default.
+_DEFAULTS = dict(flat(Variant().model_dump(mode="json", exclude={"decoding"})))
 
 
 @dataclass(frozen=True)
@@ -62,8 +66,10 @@ class FoundRun:
             "study": self.experiment.partition("/")[0],
             "features": self.tags.get("feature_fingerprint", self.tags["vltint.key"])[:8],
             "superseded": self.tags.get("superseded", "false"),
+            "workspace": self.tags.get(WORKSPACE, "unnamed"),
         }
-        return {key: value for key, value in self.run.data.params.items() if key != "seed"} | decoding | origin
+        params = {key: value for key, value in self.run.data.params.items() if key != "seed"}
+        return (_DEFAULTS if self.seed else {}) | params | decoding | origin
 
     @property
     def seed(self) -> str | None:
@@ -76,7 +82,8 @@ class FoundRun:
     def rows(self, split: str) -> Iterator[tuple[str, Remarks, Facts]]:
         described = json.loads(self.tags[f"{DESCRIPTION}/{split}"])
         for row, remarks in described["rows"].items():
-            yield row, Remarks(**remarks), Facts(**described["facts"])
+            blocks_ngrams = self.tags.get("decoding.block_ngrams", "0") != "0"  # which older remarks lack
+            yield row, Remarks(**{"blocks_ngrams": blocks_ngrams} | remarks), Facts(**described["facts"])
 
     def figures(self, row: str, split: str, protocol: str) -> dict[str, Any]:
         if protocol not in self.protocols:
@@ -87,34 +94,36 @@ class FoundRun:
         return figures | {"predicted": predicted, "videos": videos, "signature": signature}
 
     def statistics(self, row: str, split: str, protocol: str) -> Resampled | None:
-        from mlflow.exceptions import MlflowException
-
         artifact = f"{statistics_folder(row)}/statistics.{split}.safetensors"
         with tempfile.TemporaryDirectory() as folder:
             try:
                 path = self.client.download_artifacts(self.run.info.run_id, artifact, folder)
-            except (MlflowException, OSError) as error:
-                logger.warning("%s: %s cannot be fetched, so its row has no †: %s", self.name, artifact, error)
+            except Exception as error:  # noqa: BLE001 - each kind of artifact store raises its own
+                logger.warning(
+                    "%s: %s cannot be fetched, so its row has no †: %s", self.name, artifact, cause_of(error)
+                )
                 return None
             return statistics_in(Path(path), protocol)
 
 
-def find_runs(condition: str, superseded: bool) -> list[FoundRun]:
+def find_runs(condition: str, superseded: bool, all_workspaces: bool) -> list[FoundRun]:
     """Those of every study that have scores, oldest first."""
-    if not (server() or LOCAL_STORE.exists()):
-        raise InputError(f"There is no {LOCAL_STORE.absolute()}. Run the study first, or set MLFLOW_TRACKING_URI.")
+    if not (server() or local_store.database().exists()):
+        raise InputError(
+            f"There is no {local_store.database().absolute()}. Run the study first, or set MLFLOW_TRACKING_URI."
+        )
     os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
-    client = connect()
-    from mlflow.exceptions import MlflowException
-
     try:
+        client = connect()
         experiments = {each.experiment_id: each.name for each in every_page(client.search_experiments)}
         runs = list(every_page(partial(client.search_runs, list(experiments), condition)))
-    except MlflowException as error:
-        raise InputError(f"MLflow could not search with --filter {condition!r}: {error.message}") from error
-    ours = [
-        FoundRun(client, experiments[run.info.experiment_id], run) for run in runs if "vltint.slot" in run.data.tags
-    ]
+    except InputError:
+        raise
+    except Exception as error:  # noqa: BLE001 - a traceback could show the address's password
+        raise InputError(f"MLflow could not search with --filter {condition!r}: {cause_of(error)}.") from None
+    found = [FoundRun(client, experiments[r.info.experiment_id], r) for r in runs if "vltint.slot" in r.data.tags]
+    workspace = workspace_id() if server() and not all_workspaces else None
+    ours = [run for run in found if workspace in (None, run.tags.get(WORKSPACE))]
     current = [run for run in ours if superseded or run.tags.get(IN_TABLES) != "false"]
     scored = [run for run in current if DESCRIPTION in run.tags]
     if len(scored) < len(current):
@@ -124,5 +133,6 @@ def find_runs(condition: str, superseded: bool) -> list[FoundRun]:
         )
     if not scored:
         hint = " Some were superseded or left their study: add --superseded." if len(current) < len(ours) else ""
+        hint += " Some are other workspaces': add --all-workspaces." if len(ours) < len(found) else ""
         raise InputError(f"The search finds no run with scores.{hint}")
     return sorted(scored, key=lambda found: found.run.info.start_time)

@@ -1,15 +1,17 @@
 """The few figures that stand for a study: in DVC's tables, and at the end of a run."""
 
-import json
 from typing import Any
 
 from tabulate import tabulate
 
-from vltint._layout import ResultPaths
-from vltint.config.study import HUMAN, Study
+from vltint.config.study import Study
 from vltint.config.tables import TableSettings
+from vltint.metrics.scores import METRICS
 from vltint.reporting.catalogue import Plan, lines
+from vltint.reporting.measured import Result
 from vltint.reporting.notes import ONE_REFERENCE
+from vltint.reporting.scores import block_of
+from vltint.reporting.table import Cell
 
 _HEADLINE = ("B@4", "M", "C")
 
@@ -28,19 +30,12 @@ def headline_metrics(study: Study, summary: dict[str, Any]) -> dict[str, Any]:
 
 def main_scores(study: Study) -> str:
     """Each data set's main table for its last split, as plain text."""
-    summary, blocks = json.loads(ResultPaths(study.name).summary.read_bytes()), []
+    blocks = []
     main = study.tables.get("main") or TableSettings(others=True)
     for name, dataset in study.datasets.items():
         split = dataset.evaluated[-1]
-        rows = summary[name][split]
-        shown = [
-            {
-                "": f"{row} ({ONE_REFERENCE})" if row == HUMAN and row in study.controls else row,
-                **rows[row][dataset.protocol],
-            }
-            for row, *_ in lines(study, Plan(main, [(name, split)], dataset.protocol), is_youcook2=False)
-            if row in rows
-        ]
+        rows = [line.row for line in lines(study, Plan(main, [(name, split)], dataset.protocol), is_youcook2=False)]
+        shown = [_line(*each) for each in block_of(study, name, split, dataset.protocol, rows).results.items()]
         notes = [
             f"{dataset.title or name}, {split}: {dataset.protocol} protocol",
             f"mean of {len(study.seeds)} seeds" if len(study.seeds) > 1 else "one seed",
@@ -49,3 +44,14 @@ def main_scores(study: Study) -> str:
         ]
         blocks.append(f"{', '.join(notes)}\n{tabulate(shown, 'keys', floatfmt='.2f', missingval='n/a')}")
     return "\n\n".join(blocks)
+
+
+def _line(row: str, result: Result) -> dict[str, Any]:
+    remarks, cells = result.remarks, {metric: Cell.of([run[metric] for run in result.runs]) for metric in METRICS}
+    notes = {
+        ONE_REFERENCE: not remarks.is_paired,
+        "no better than with swapped videos": remarks.beats_swapped is False,
+        "R@4 set by blocking": remarks.blocks_ngrams,
+    }
+    said = "; ".join(note for note, applies in notes.items() if applies)
+    return {"": f"{row} ({said})" if said else row} | {metric: cell and cell.mean for metric, cell in cells.items()}

@@ -17,6 +17,7 @@ class Cell:
     deviation: float | None = None  # over seeds, where there are several
     p: float | None = None  # against the lead variant
     interval: tuple[float, float] | None = None  # 95%, over videos
+    is_fixed: bool = False  # by a setting, so that it is marked, and neither ranked nor tested
 
     @classmethod
     def of(cls, values: Sequence[float | None], p: float | None = None) -> "Cell | None":
@@ -52,6 +53,7 @@ class Row:
     title: str = ""  # printed in place of the name
     cite: str = ""  # a BibTeX key
     group: str | None = None  # a heading over neighbouring rows, which may be empty
+    is_doubtful: bool = False  # marked with ‡, which the caption explains
 
 
 @dataclass(frozen=True)
@@ -68,7 +70,8 @@ class Table:
 
     def rank(self, row: Row, column: Column) -> Rank | None:
         """Among the rows that were scored here, and by the figures as printed."""
-        rivals = [other for other in self.rows if other.kind in ("ours", "given") and other.cells.get(column.name)]
+        scored = (other for other in self.rows if other.kind in ("ours", "given"))
+        rivals = [other for other in scored if (cell := other.cells.get(column.name)) and not cell.is_fixed]
         if column.better is None or len(rivals) < 2 or row not in rivals:
             return None
         printed = [round(cell.mean, column.decimals) for other in rivals if (cell := other.cells[column.name])]

@@ -1,79 +1,26 @@
 """The MLflow mirror. Result files are the record, and every run can be rebuilt from them."""
 
 import logging
-import os
 import shutil
 import subprocess
-import sys
 import time
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
-
 from vltint import _fingerprints
-from vltint._layout import STATE
+from vltint._layout import dvc_experiment, home
 from vltint.config.decoding import DecodingSettings
-from vltint.config.study import SWAPPED
+from vltint.config.study import SWAPPED, is_swapped
 from vltint.reporting import local_store
-from vltint.reporting.local_store import LOCAL_ARTIFACTS, LOCAL_STORE
+from vltint.reporting.mlflow_store import cause_of, connect, creating, every_page, server, workspace_id
 
 logger = logging.getLogger(__name__)
 
-_ENVIRONMENT = {
-    "MLFLOW_DISABLE_TELEMETRY": "true",
-    "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "1",  # its default waits minutes for a server that is down
-    "MLFLOW_HTTP_REQUEST_TIMEOUT": "20",
-    "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
-}
 _METRICS_PER_REQUEST = 900
-SUPERSEDED, IN_TABLES = "superseded", "in_tables"
+SUPERSEDED, IN_TABLES, WORKSPACE = "superseded", "in_tables", "workspace"
 DESCRIPTION = "vltint.rows"  # and a split's name: the tags that `vltint table` reads
-
-
-def server() -> str | None:
-    return os.environ.get("MLFLOW_TRACKING_URI") or None
-
-
-def _store() -> str:
-    # Relative, because a path with ? or % in it would not survive in a URI.
-    return server() or f"sqlite:///{LOCAL_STORE}"
-
-
-def _prepare_environment() -> None:
-    for name, value in _ENVIRONMENT.items():
-        os.environ.setdefault(name, value)
-
-
-def open_ui(port: int) -> None:
-    """Replaces this process by MLflow's, serving the local store to this machine only."""
-    connect()
-    os.environ.setdefault("MLFLOW_SERVER_ENABLE_JOB_EXECUTION", "false")
-    options = ["--backend-store-uri", _store(), "--host", "127.0.0.1", "--port", str(port), "--workers", "1"]
-    os.execv(sys.executable, [sys.executable, "-m", "mlflow", "ui", *options])
-
-
-def connect() -> Any:
-    _prepare_environment()
-    from mlflow import MlflowClient  # takes seconds, and must see the environment above
-
-    logging.getLogger("mlflow.store").setLevel(logging.WARNING)
-    with _creating():
-        if not server():
-            local_store.prepare(MlflowClient)
-        return MlflowClient(_store())
-
-
-def every_page(search: Callable[..., Any]) -> Iterator[Any]:
-    token = None
-    while True:
-        page = search(page_token=token)
-        yield from page
-        if not (token := page.token):
-            return
 
 
 class Mirror:
@@ -82,6 +29,8 @@ class Mirror:
     def __init__(self, study: str, dataset: str) -> None:
         self.experiment_name = f"{study}/{dataset}"
         self.failed = False
+        # An experiment in a temporary copy adds its runs, and leaves the workspace's own in the tables.
+        self._is_visiting = home() != Path()
 
     @cached_property
     def _client(self) -> Any:
@@ -90,10 +39,10 @@ class Mirror:
     @cached_property
     def _experiment(self) -> str:
         client = self._client
-        with _creating():
+        with creating():
             found = client.get_experiment_by_name(self.experiment_name)
             if found is None:
-                artifacts = None if server() else LOCAL_ARTIFACTS.absolute().as_uri()
+                artifacts = None if server() else local_store.artifacts().as_uri()
                 kind = {"mlflow.experimentKind": "custom_model_development"}  # opens the UI on the runs
                 return client.create_experiment(self.experiment_name, artifacts, kind)
         if found.lifecycle_stage == "deleted":
@@ -109,13 +58,18 @@ class Mirror:
             self.failed = True
             logger.warning(
                 "MLflow could not be updated (%s). Nothing is lost: the next run tries again, from the result files.",
-                " ".join(str(error).split())[:300],
+                cause_of(error),
             )
 
-    def _runs(self, condition: str) -> Iterator[Any]:
+    def _runs(self, condition: str, key: str | None = None) -> list[Any]:
+        """This workspace's. On a server, a run that names no workspace counts if it has this `key`."""
         from mlflow.entities import ViewType
 
-        return every_page(partial(self._client.search_runs, [self._experiment], condition, ViewType.ALL))
+        runs = every_page(partial(self._client.search_runs, [self._experiment], condition, ViewType.ALL))
+        if not server():
+            return list(runs)
+        own = workspace_id()
+        return [r for r in runs if r.data.tags.get(WORKSPACE, own if r.data.tags["vltint.key"] == key else None) == own]
 
     def run(
         self,
@@ -130,7 +84,7 @@ class Mirror:
 
         So does one with a score that is not among `scores`, since MLflow cannot take a metric back.
         """
-        current, runs = None, self._runs(f"tags.`vltint.slot` = '{slot}'")
+        current, runs = None, self._runs(f"tags.`vltint.slot` = '{slot}'", key)
         for run in sorted(runs, key=lambda run: run.data.tags.get(SUPERSEDED) == "true"):
             active = run.info.lifecycle_stage == "active"
             has_others = scores is not None and any("/" in name and name not in scores for name in run.data.metrics)
@@ -138,16 +92,21 @@ class Mirror:
                 current = run
                 if not active:
                     self._client.restore_run(run.info.run_id)
-                if run.data.tags.get(SUPERSEDED) != "false":
+                if server() and WORKSPACE not in run.data.tags:
+                    self._client.set_tag(run.info.run_id, WORKSPACE, workspace_id())
+                if run.data.tags.get(SUPERSEDED) != "false" and not self._is_visiting:
                     self._client.set_tag(run.info.run_id, SUPERSEDED, "false")
-            elif active and run.data.tags.get(SUPERSEDED) != "true":
+            elif active and run.data.tags.get(SUPERSEDED) != "true" and not self._is_visiting:
                 self._client.set_tag(run.info.run_id, SUPERSEDED, "true")
                 self._client.set_tag(run.info.run_id, IN_TABLES, "false")
                 if run.info.status == "RUNNING":
                     self._client.set_terminated(run.info.run_id, "KILLED")
         if current is None:
             own = {"vltint.slot": slot, "vltint.key": key, SUPERSEDED: "false"}
-            current = self._client.create_run(self._experiment, tags=own | dict(_flat(tags)), run_name=name)
+            own |= ({WORKSPACE: workspace_id()} if server() else {}) | (
+                {IN_TABLES: "false"} if self._is_visiting else {}
+            )
+            current = self._client.create_run(self._experiment, tags=own | dict(flat(tags)), run_name=name)
         run = Run(self._client, current)
         if not current.data.params:
             run.log_params(params)
@@ -161,7 +120,7 @@ class Mirror:
 
     def mark_tabulated(self, slots: set[str]) -> None:
         """Runs of variants that left the study stay, and say so."""
-        for run in list(self._runs("tags.`vltint.slot` != ''")):
+        for run in () if self._is_visiting else self._runs("tags.`vltint.slot` != ''"):
             listed = str(run.data.tags["vltint.slot"] in slots and run.data.tags.get(SUPERSEDED) != "true").lower()
             if run.info.lifecycle_stage == "active" and run.data.tags.get(IN_TABLES) != listed:
                 self._client.set_tag(run.info.run_id, IN_TABLES, listed)
@@ -176,10 +135,6 @@ class Run:
     def id(self) -> str:
         return self._id
 
-    def is_published(self, version: str, files: Mapping[Path, str | None]) -> bool:
-        held = {each.path for folder in set(files.values()) for each in self._client.list_artifacts(self._id, folder)}
-        return self._tags.get("vltint.published") == version and held.issuperset(artifact_paths(files))
-
     @cached_property
     def _logged_epochs(self) -> set[int]:
         return {metric.step for metric in self._client.get_metric_history(self._id, "val_CIDEr")}
@@ -187,26 +142,31 @@ class Run:
     def log_params(self, params: Mapping[str, Any]) -> None:
         from mlflow.entities import Param
 
-        self._client.log_batch(self._id, params=[Param(*pair) for pair in _flat(params)])
+        self._client.log_batch(self._id, params=[Param(*pair) for pair in flat(params)])
 
     def log_history(self, history: Sequence[Mapping[str, float]]) -> None:
         new = {int(row["epoch"]): row for row in history if int(row["epoch"]) not in self._logged_epochs}
         self._log_metrics([(k, v, epoch) for epoch, row in new.items() for k, v in row.items() if k != "epoch"])
         self._logged_epochs.update(new)
 
-    def publish(
-        self, version: str, scores: Mapping[str, float], tags: Mapping[str, Any], files: Mapping[Path, str | None]
-    ) -> None:
-        """`files` has each one's folder among the artifacts."""
+    def publish(self, version: str, scores: Mapping[str, float], tags: Mapping[str, Any]) -> None:
+        if self._tags.get("vltint.published") == version:
+            return
         self._log_metrics([(name, value, 0) for name, value in scores.items()])
-        for file, folder in files.items():
-            self._client.log_artifact(self._id, str(file), folder)
-        for name, value in _flat(tags):
+        for name, value in flat(tags):
             self._client.set_tag(self._id, name, value)
         for name in {"sweep", "best_of_sweep"} & self._tags.keys() - tags.keys():
             self._client.delete_tag(self._id, name)
         self._client.set_terminated(self._id)
         self._client.set_tag(self._id, "vltint.published", version)
+
+    def upload(self, version: str, files: Mapping[Path, str | None]) -> None:
+        """`files` has each one's folder among the artifacts."""
+        held = {each.path for folder in set(files.values()) for each in self._client.list_artifacts(self._id, folder)}
+        if self._tags.get("vltint.uploaded") != version or not held.issuperset(artifact_paths(files)):
+            for file, folder in files.items():
+                self._client.log_artifact(self._id, str(file), folder)
+            self._client.set_tag(self._id, "vltint.uploaded", version)
 
     def _log_metrics(self, points: list[tuple[str, float, int]]) -> None:
         from mlflow.entities import Metric
@@ -243,15 +203,11 @@ def training_run(
 
 def metric_name(row: str, split: str, protocol: str, metric: str) -> str:
     """The swapped-video scores belong to the run of the model that made them. MLflow bars @."""
-    return f"{f'{row}/' if row == SWAPPED else ''}{split}/{protocol}/{metric.replace('@', '')}"
+    return f"{f'{SWAPPED}/' if is_swapped(row) else ''}{split}/{protocol}/{metric.replace('@', '')}"
 
 
 def statistics_folder(row: str) -> str:
     return f"statistics/{row}" if row == SWAPPED else "statistics"
-
-
-def dvc_experiment() -> str | None:
-    return os.environ.get("DVC_EXP_NAME") or None
 
 
 def git_commit() -> str | None:
@@ -261,16 +217,9 @@ def git_commit() -> str | None:
     return subprocess.run(describe, capture_output=True, text=True, check=False).stdout.strip() or None
 
 
-@contextmanager
-def _creating() -> Iterator[None]:
-    """Parallel jobs crash if they create the database, or an experiment, together."""
-    with FileLock(STATE / "mlflow.lock"):
-        yield
-
-
-def _flat(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
+def flat(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
     for name, value in values.items():
         if isinstance(value, Mapping):
-            yield from _flat(value, f"{prefix}{name}.")
+            yield from flat(value, f"{prefix}{name}.")
         elif value is not None:
             yield f"{prefix}{name}", str(value)

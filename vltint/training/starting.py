@@ -11,9 +11,11 @@ import torch
 from torch import Tensor
 
 from vltint._errors import InputError, a_few
+from vltint.config.features import ExtractorSettings
 from vltint.config.model import ModelSettings
 from vltint.config.variant import Variant
 from vltint.data.vocabulary import SPECIAL_TOKENS, Vocabulary
+from vltint.features.identity import identities_in_models
 from vltint.features.text_store import Lexicon, TextStore
 from vltint.models.saved import SavedModel, read_model
 from vltint.models.streams import StreamSize, module_name
@@ -25,15 +27,21 @@ _HARMLESS = ("snippets", "person_score", "max_agents", "agent_order", "box_paddi
 
 
 def starting_point(
-    variant: Variant, seed: int, index: Mapping[str, Any], text: TextStore, setting: str
+    variant: Variant,
+    seed: int,
+    index: Mapping[str, Any],
+    text: TextStore,
+    setting: str,
+    extractors: ExtractorSettings | None = None,
 ) -> tuple[VLTinT, TextStore]:
-    """The model, and the data set's text in that model's vocabulary."""
+    """The model, and the data set's text in that model's vocabulary. Give the `extractors` if they read the videos."""
     if variant.start is None:
         torch.manual_seed(seed)
         return untrained_model(variant.model, index, text), text
     saved, where = read_model(variant.start.folder(seed)), f"{setting}: {variant.start.folder(seed)}"
     _require_same_inputs(saved, variant.model, index, where)
-    _compare_features(saved, index["extractor"], variant.start.train, where)
+    identities = [index["extractor"], *(identities_in_models(extractors) if extractors else ())]
+    _compare_features(saved, identities, variant.start.train, where)
     if not variant.start.train:
         if changed := [key for key, value in variant.model if value != getattr(saved.model.settings, key)]:
             raise InputError(f"{where} is scored as it is, so model.{changed[0]} cannot change. Take that out.")
@@ -150,10 +158,10 @@ def _require_same_inputs(saved: SavedModel, settings: ModelSettings, index: Mapp
             )
 
 
-def _compare_features(saved: SavedModel, extractor: Mapping[str, Any], trains: bool, where: str) -> None:
+def _compare_features(saved: SavedModel, identities: Sequence[Mapping[str, Any]], trains: bool, where: str) -> None:
     """Vectors of the right width from another network would give captions too, and meaningless ones."""
-    then, now = ({k: v for k, v in each.items() if k not in _HARMLESS} for each in (saved.features, extractor))
-    if then == now or not saved.model.settings.streams:
+    then, now, *also = ({k: v for k, v in each.items() if k not in _HARMLESS} for each in (saved.features, *identities))
+    if then in (now, *also) or not saved.model.settings.streams:
         return
     message = f"{where} was trained on the features {then}, and this data set has {now}."
     if not trains and not any(each["name"].startswith("imported") for each in (then, now)):

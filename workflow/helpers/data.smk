@@ -19,7 +19,7 @@ def protocols_to_check(wildcards):
 
 
 def downloaded(dataset, files):
-    return named(**{file: dataset.downloads[file].sha256 or dataset.downloads[file].urls for file in files})
+    return named(**{file: dataset.downloads[file].sha256 or addresses(dataset.downloads[file].urls) for file in files})
 
 
 def drawn(dataset):

@@ -13,7 +13,7 @@ def model_files(dataset, variant, seed):
 
 def splits_read(wildcards):
     """A split's only video is swapped for a training video."""
-    return dataset_of(wildcards).evaluated + (["train"] if wildcards.row == SWAPPED else [])
+    return dataset_of(wildcards).evaluated + (["train"] if is_swapped(wildcards.row) else [])
 
 
 def events_read(wildcards):

@@ -1,21 +1,20 @@
 # The input and params functions of rules/features.smk.
-from vltint.features.identity import feature_identity, text_identity
-from vltint.features.presets import extractors_class_name
+from vltint.features.presets import IMPORTER_CLASS, extractors_class_name
 
 
 def extractors_of(wildcards):
-    return [] if dataset_of(wildcards).features else [extractors_class_name(STUDY.extractors)]
+    return [IMPORTER_CLASS if dataset_of(wildcards).features else extractors_class_name(STUDY.extractors)]
 
 
 def extraction_settings(wildcards):
     dataset = dataset_of(wildcards)
-    extractor = {f"extractors.{k}": v for k, v in feature_identity(STUDY.extractors, dataset.features).items()}
+    extractor = {f"extractors.{k}": v for k, v in identities.features_of(STUDY, wildcards.dataset).items()}
     return named(**extractor, streams=STUDY.parts, shards=dataset.shards)
 
 
 def text_settings(wildcards):
     captions = [contents(file) for file in locations.scene_word_captions(STUDY, wildcards.dataset)]
-    return named(**text_identity(STUDY.extractors), imported=is_without_labels(wildcards)) + captions
+    return named(**identities.text_of(STUDY), imported=is_without_labels(wildcards)) + captions
 
 
 def is_without_labels(wildcards):

@@ -2,11 +2,12 @@
 from vltint import _fingerprints
 from vltint._files import read_record
 from vltint._layout import ResultPaths
-from vltint._workflow.code import PACKAGE
+from vltint._secrets import name_of_address
+from vltint._workflow.code.sources import PACKAGE
 from vltint.reporting import catalogue, local_store
 from vltint.reporting.notes import features_note
 from vltint.reporting.results import scored_files
-from vltint.reporting.tracking import server
+from vltint.reporting.mlflow_store import server
 
 PATHS = ResultPaths(STUDY.name)
 SCORED = [scored for scored, _ in scored_files(STUDY)]
@@ -31,7 +32,7 @@ def scores_in_table(wildcards):
 
 def scores_in_sweep(wildcards):
     place, trials = (wildcards.dataset, dataset_of(wildcards).validation), STUDY.sweeps[wildcards.sweep]
-    return with_statistics(s for s in SCORED if (s.dataset, s.split) == place and s.row in trials)
+    return with_statistics(s for s in SCORED if (s.dataset, s.split) == place and STUDY.variant_of(s.row) in trials)
 
 
 def declaration(wildcards):
@@ -64,5 +65,5 @@ def shown_settings(wildcards):
 def mirror_attempt(wildcards):
     """Goes up when MLflow was out of reach or something local is deleted, which makes the job run again."""
     last = read_record(PATHS.mirror_state, "results") if PATHS.mirror_state.exists() else {"attempt": 0}
-    is_level = last.get("is_level") and (server() or local_store.holds(last.get("runs", []), last.get("artifacts", [])))
+    is_level = last.get("is_level") and (server() or local_store.is_as_seen(PATHS.mirror_state, last["artifacts"]))
     return f"attempt={last['attempt'] + (not is_level)}"

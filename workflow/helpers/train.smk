@@ -21,3 +21,10 @@ def start_settings(wildcards):
         return []
     card = None if start_in_study(wildcards) else digests.of_file(start.folder(wildcards.seed) / "model.json")
     return named(**{"start.model": card, "start.train": start.train})
+
+
+def scores_to_choose_by(wildcards):
+    """Where trials that differ in decoding share the model, their validation scores."""
+    rows, split = STUDY.rows_of(wildcards.variant), dataset_of(wildcards).validation
+    places = {"dataset": wildcards.dataset, "row": rows, "seed": STUDY.seeds}
+    return expand(f"{EVALUATION}/scores.{split}.json", **places) if len(rows) > 1 else []

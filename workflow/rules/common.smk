@@ -3,11 +3,11 @@ import re
 
 from vltint._gpus import visible_gpus
 from vltint._layout import file_name
-from vltint._workflow import launch, locations, rule_names
-from vltint._workflow.code import code_param
+from vltint._workflow import identities, launch, locations, rule_names
+from vltint._workflow.code.param import code_param
 from vltint._workflow.devices import gpus_wanted, resources_of
-from vltint._workflow.params import contents, event_times, indexed, named
-from vltint.config.study import SWAPPED
+from vltint._workflow.params import addresses, contents, event_times, indexed, named
+from vltint.config.study import is_swapped
 
 STUDY = launch.prepare(workflow, config)
 DATASETS = STUDY.datasets

@@ -1,4 +1,4 @@
-# From models to predictions and scores. A row is a variant or `swapped-video`, and a control has no model.
+# From models to predictions and scores. A row is a variant, with its own videos or swapped ones, and a control has no model.
 include: "../helpers/evaluate.smk"
 
 
@@ -19,7 +19,7 @@ for name, dataset in DATASETS.items():
             f"{LOGS}/predict/{{dataset}}/{{row}}/{{seed}}.log",
         wildcard_constraints:
             dataset=one_of([name]),
-            row=one_of(STUDY.seeded_rows),
+            row=one_of(STUDY.seeded_rows + STUDY.swap_checks),
             seed=one_of(STUDY.seeds),
         threads: threads_for("predict")
         resources:
@@ -47,7 +47,7 @@ for name, dataset in DATASETS.items():
             f"{LOGS}/score/{{dataset}}/{{row}}/{{seed}}.log",
         wildcard_constraints:
             dataset=one_of([name]),
-            row=one_of(STUDY.seeded_rows),
+            row=one_of(STUDY.seeded_rows + STUDY.swap_checks),
             seed=one_of(STUDY.seeds),
         threads: threads_for("score")
         resources:

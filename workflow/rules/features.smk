@@ -121,7 +121,7 @@ checkpoint embed_stream:
     resources:
         **resources_for("embed_stream"),
     params:
-        settings=lambda w: named(**text_identity(STUDY.extractors)),
+        settings=lambda w: named(**identities.text_of(STUDY)),
         words=lambda w: from_index(w, ("fingerprints", "train", w.stream)),
         code=code_of("embed_stream", lambda w: [extractors_class_name(STUDY.extractors)]),
         vltint=vltint_job,

@@ -184,6 +184,7 @@ rule html_report:
         **resources_for("html_report"),
     params:
         shown=shown_settings,
+        frames=lambda w: named(share_frames=STUDY.share_frames),
         template=lambda w: named(template=_fingerprints.sha256(PACKAGE / "reporting/report.html.jinja")[:20]),
         code=code_of("html_report"),
         vltint=vltint_job,
@@ -208,7 +209,7 @@ rule track:
     params:
         shown=shown_settings,
         decoding=decoding_notes,
-        server=lambda w: named(server=_fingerprints.of_value(server())),
+        server=lambda w: named(server=name_of_address(server() or "")),
         attempt=mirror_attempt,
         code=code_of("track"),
         vltint=vltint_job,

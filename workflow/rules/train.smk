@@ -12,10 +12,11 @@ rule train:
         start=start_in_study,
         index=ancient(f"{DATA}/index.json"),
     output:
-        weights=f"{MODEL}/model.safetensors",
-        card=f"{MODEL}/model.json",
-        history=f"{MODEL}/history.csv",
-        record=f"{MODEL}/run.json",
+        # The last good model stays until a training has finished.
+        weights=update(f"{MODEL}/model.safetensors"),
+        card=update(f"{MODEL}/model.json"),
+        history=update(f"{MODEL}/history.csv"),
+        record=update(f"{MODEL}/run.json"),
     log:
         f"{LOGS}/train/{{dataset}}/{{variant}}/{{seed}}.log",
     wildcard_constraints:
@@ -35,3 +36,29 @@ rule train:
     shell:
         "{params.vltint} train dataset={wildcards.dataset} variant={wildcards.variant} "
         "seed={wildcards.seed} --code {params.code:q} --log {log}"
+
+
+rule pack_model:
+    """Puts beside a model the decoding that it is scored with, and a copy of the user's modules that it needs."""
+    input:
+        card=f"{MODEL}/model.json",
+        scores=scores_to_choose_by,
+    output:
+        update(f"{MODEL}/decoding.json"),
+    log:
+        f"{LOGS}/pack_model/{{dataset}}/{{variant}}/{{seed}}.log",
+    wildcard_constraints:
+        dataset=one_of(DATASETS),
+        variant=one_of(STUDY.trainings),
+        seed=one_of(STUDY.seeds),
+    localrule: True
+    threads: threads_for("pack_model")
+    resources:
+        **resources_for("pack_model"),
+    params:
+        decoding=lambda w: named(**{f"{row}.decoding": STUDY.variants[row].decoding for row in STUDY.rows_of(w.variant)}),
+        code=code_of("pack_model", lambda w: STUDY.classes_to_caption(w.dataset, w.variant)),
+        vltint=vltint_job,
+    shell:
+        "{params.vltint} pack_model dataset={wildcards.dataset} variant={wildcards.variant} "
+        "seed={wildcards.seed} --log {log}"

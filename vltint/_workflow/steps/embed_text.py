@@ -1,11 +1,11 @@
 from vltint._errors import InputError
 from vltint._files import read_record
 from vltint._layout import DataPaths
-from vltint._workflow.copies import keep_copy
+from vltint._workflow.copies import annotations_of, keep_annotations
 from vltint._workflow.job import Task
 from vltint._workflow.locations import scene_word_captions
 from vltint.config.data import TRAIN
-from vltint.data.annotations import read_annotations, require_events
+from vltint.data.annotations import require_events
 from vltint.data.splits import read_split
 from vltint.features.base import Extractors
 from vltint.features.presets import build_extractors
@@ -21,10 +21,10 @@ def run(task: Task, dataset: str) -> None:
         _require_same_space(dataset, index["widths"]["words"], extractors)
     scene_videos = None
     for source in scene_word_captions(task.study, dataset):
-        annotations = read_annotations(source.readable, TRAIN)
+        annotations = annotations_of(source, TRAIN)
         require_events(source.path, annotations)
         scene_videos = list(annotations.videos.values())
-        keep_copy(source)
+        keep_annotations(source, {TRAIN: annotations})
     build_text(paths, read_split(paths.usable(TRAIN))[0], extractors, labels, scene_videos)
 
 

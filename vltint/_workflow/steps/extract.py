@@ -1,6 +1,7 @@
 """One shard of a data set's videos. A video whose features are current is not opened."""
 
 import logging
+import pkgutil
 from collections.abc import Collection, Iterator
 from functools import cached_property
 from pathlib import Path
@@ -12,15 +13,14 @@ from vltint._errors import InputError
 from vltint._files import NewerFormat, read_record, write_record
 from vltint._layout import DataPaths
 from vltint._progress import bar
+from vltint._workflow import identities, kept
 from vltint._workflow.job import Task
 from vltint._workflow.locations import media_folders
 from vltint.config.base import Part
 from vltint.data.folders import require_folder
 from vltint.data.video import UnusableVideo
 from vltint.features.base import Extractors
-from vltint.features.identity import feature_identity
-from vltint.features.imported import Importer
-from vltint.features.presets import build_extractors
+from vltint.features.presets import IMPORTER_CLASS, build_extractors
 from vltint.features.store import Features, Origin, feature_path, read_features, write_features
 
 logger = logging.getLogger(__name__)
@@ -58,8 +58,9 @@ class _Worker:
             task.study.datasets[dataset],
             DataPaths(task.study.name, dataset),
         )
-        self.identity = feature_identity(task.study.extractors, self.dataset.features)
-        self.importer = self.dataset.features and Importer(self.dataset.features, task.study.extractors.max_agents)
+        self.identity, imported = identities.features_of(task.study, dataset), self.dataset.features
+        # By name, so that it is no part of the code that reads videos.
+        self.importer = imported and pkgutil.resolve_name(IMPORTER_CLASS)(imported, task.study.extractors.max_agents)
         self.accepted_code = task.accepted_code
         self.extracted = 0
 
@@ -87,7 +88,9 @@ class _Worker:
     def _store(self, name: str, source: str, features: Features, parts: Collection[Part]) -> Features:
         if len(parts) < len(self.task.study.parts) and (stored := self._stored(name, source)):
             features = Features(stored.duration, features.arrays | stored.arrays, features.labels | stored.labels)
-        write_features(feature_path(self.paths.features, name), features, Origin(self.identity, source, self.task.code))
+        path = feature_path(self.paths.features, name)
+        write_features(path, features, Origin(self.identity, source, self.task.code))
+        kept.keep(path)  # now, since the shard may take hours
         self.extracted += 1
         return features
 
@@ -131,7 +134,7 @@ class _Worker:
 
 
 def _imported(
-    importer: Importer, name: str, files: dict[str, Path], duration: float | None, parts: Collection[Part]
+    importer: Any, name: str, files: dict[str, Path], duration: float | None, parts: Collection[Part]
 ) -> Features | UnusableVideo:
     try:
         return importer.read(name, files, duration, parts)

@@ -10,6 +10,7 @@ from vltint._errors import InputError, a_few
 from vltint._files import read_record, write_record
 from vltint._layout import DataPaths
 from vltint._workflow.job import Task
+from vltint._workflow.overlap import scored_training_videos
 from vltint._workflow.times import check_times
 from vltint.config.data import TRAIN
 from vltint.config.study import Study
@@ -35,7 +36,7 @@ def run(task: Task, dataset: str) -> None:
         _add_stream(extracted, stream, listing["videos"])
     extracted = {name: video for name, video in extracted.items() if name not in reasons}
 
-    coverage, usable_ids = {}, {}
+    coverage, usable_ids, also_scored = {}, {}, scored_training_videos(task.study, dataset)
     expected = "files of features that can be read" if settings.is_imported else "videos that can be decoded"
     for split in settings.splits:
         videos, references = read_split(paths.annotations(split))
@@ -43,7 +44,13 @@ def run(task: Task, dataset: str) -> None:
             videos = [replace(video, events=tuple(e for e in video.events if e.sentence)) for video in videos]
         lacking = {v.id: reasons.get(v.id, "it has no events") for v in videos if v.id in reasons or not v.events}
         require_coverage(split, len(videos), lacking, settings.min_coverage, expected)
-        usable = [video for video in videos if video.id not in lacking]
+        left_out = {name: why for name, why in also_scored.items() if split == TRAIN and name not in lacking}
+        lacking |= left_out
+        if not (usable := [video for video in videos if video.id not in lacking]):
+            raise InputError(
+                f"Every usable training video of {dataset} is also scored, so none is left to train on. "
+                "Give the splits different videos."
+            )
         check_times(task.study, dataset, split, usable, {name: each["duration"] for name, each in extracted.items()})
         paragraphs = {
             video.id: references.paragraphs[video.id] for video in usable if video.id in references.paragraphs
@@ -56,7 +63,7 @@ def run(task: Task, dataset: str) -> None:
             "usable": len(usable),
             "lacking": lacking,
             "durations": durations,
-        }
+        } | ({"also_scored": len(left_out)} if left_out else {})
         _warn(paths, split, coverage[split])
     if len(usable_ids[settings.validation]) == 1:
         logger.warning("%s: with one validation video CIDEr means nothing, and cannot pick the best epoch.", dataset)

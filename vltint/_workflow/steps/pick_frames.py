@@ -1,14 +1,16 @@
 """Chooses the videos that the report shows, and keeps a small picture of each of their events."""
 
-import base64
 import io
 import logging
+import shutil
+from pathlib import Path
 
 import av
 from PIL import Image
 
-from vltint._files import read_record, write_record
-from vltint._layout import DataPaths
+from vltint import _fingerprints
+from vltint._files import read_record, write_bytes, write_record
+from vltint._layout import DataPaths, ResultPaths
 from vltint._workflow.job import Task
 from vltint._workflow.locations import media_folders, stream_folders
 from vltint.data.events import Video, middle_snippet
@@ -38,6 +40,8 @@ def run(task: Task, dataset: str) -> None:
         write_record(paths.frames, "data", {"videos": shown})
         return
     listed, extractors = read_record(paths.listing, "data")["videos"], build_extractors(task.study.extractors)
+    pictures = ResultPaths(task.study.name).frames(dataset)
+    shutil.rmtree(pictures, ignore_errors=True)
     for video in shown:
         path = media_folders(paths, settings)["video"][0] / listed[video["id"]]["files"]["video"]
         if not path.is_file():
@@ -48,7 +52,7 @@ def run(task: Task, dataset: str) -> None:
         offset = (count // 2 + 0.5) / count  # the frame that the detector saw
         times = [(moment["snippet"] + offset) / task.study.extractors.snippets * file.duration for moment in moments]
         for moment, frame in zip(moments, file.frames_at(times), strict=True):
-            moment["jpeg"] = _jpeg(frame)
+            moment["picture"] = store_picture(pictures, _jpeg(frame))
     write_record(paths.frames, "data", {"videos": shown})
 
 
@@ -64,7 +68,13 @@ def _candidate(video: Video, features: Features) -> dict:
     }
 
 
-def _jpeg(frame: av.VideoFrame) -> str:
+def store_picture(folder: Path, jpeg: bytes) -> str:
+    """Returns its name, which follows from its content, so that no report shows a picture of another run."""
+    write_bytes(folder / (name := f"{_fingerprints.of_bytes(jpeg)}.jpg"), jpeg)
+    return name
+
+
+def _jpeg(frame: av.VideoFrame) -> bytes:
     buffer = io.BytesIO()
     Image.fromarray(picture(frame, fitted_size(frame, *_PICTURE_SIDES))).save(buffer, "JPEG", quality=82)
-    return base64.b64encode(buffer.getvalue()).decode()
+    return buffer.getvalue()

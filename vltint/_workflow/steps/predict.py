@@ -9,7 +9,7 @@ from vltint._workflow.job import Task
 from vltint._workflow.locations import stream_folders
 from vltint.config.data import TRAIN
 from vltint.config.decoding import DecodingSettings
-from vltint.config.study import SWAPPED
+from vltint.config.study import is_swapped
 from vltint.data.events import predictions_record
 from vltint.data.splits import read_split
 from vltint.features.loading import VideoSet
@@ -28,7 +28,7 @@ def run(task: Task, dataset: str, row: str, seed: int) -> None:
     started, captioned = time.perf_counter(), 0
     for split in study.datasets[dataset].evaluated:
         videos, _ = read_split(data.usable(split))
-        donors = _donors([video.id for video in videos], data, seed) if row == SWAPPED else {}
+        donors = _donors([video.id for video in videos], data, seed) if is_swapped(row) else {}
         video_set = VideoSet(videos, data.features, saved.features, settings, saved.lexicon, donors, streams)
         with deterministic_kernels(saved.training.get("training", {}).get("deterministic", False)):
             paragraphs = caption_videos(saved.model, video_set, **decoding.model_dump())

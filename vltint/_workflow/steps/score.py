@@ -6,7 +6,7 @@ from vltint import _fingerprints
 from vltint._layout import DataPaths, ResultPaths
 from vltint._workflow.job import Task
 from vltint.config.study import Study
-from vltint.data.predictions import load_predictions
+from vltint.data.predictions import Predictions, load_predictions
 from vltint.data.splits import References, read_split
 from vltint.metrics.fairness import align, require_readable
 from vltint.metrics.paragraphs import evaluate_paragraphs, evaluate_sentences
@@ -16,7 +16,7 @@ from vltint.reporting.results import Scored, write_scores
 def run(task: Task, dataset: str, row: str, seed: int) -> None:
     for split in task.study.datasets[dataset].evaluated:
         scored = Scored(dataset, row, seed, split)
-        score_file(task.study, scored, ResultPaths(task.study.name).predictions(*scored))
+        score_file(task.study, scored, load_predictions(ResultPaths(task.study.name).predictions(*scored)))
 
 
 def split_file(study: Study, dataset: str, split: str) -> Path:
@@ -24,9 +24,9 @@ def split_file(study: Study, dataset: str, split: str) -> Path:
     return (data.usable if skips else data.annotations)(split)
 
 
-def score_file(study: Study, scored: Scored, path: Path, references: References | None = None) -> None:
+def score_file(study: Study, scored: Scored, given: Predictions, references: References | None = None) -> None:
     """Against the split's references, unless others are given."""
-    given, protocols = load_predictions(path), study.datasets[scored.dataset].protocols
+    protocols = study.datasets[scored.dataset].protocols
     videos, of_split = read_split(split_file(study, scored.dataset, scored.split))
     references = references or of_split
     for protocol in protocols:

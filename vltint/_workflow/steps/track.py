@@ -11,8 +11,10 @@ from vltint import _fingerprints
 from vltint._files import FORMATS, read_record, write_record
 from vltint._layout import HISTORY, RUN, ResultPaths
 from vltint._workflow.job import Task
-from vltint.config.study import SWAPPED, Study
+from vltint.config.study import Study, is_swapped
 from vltint.metrics.scores import METRICS
+from vltint.reporting import local_store
+from vltint.reporting.origins import versions_of
 from vltint.reporting.results import Scored, read_scores, scored_files
 from vltint.reporting.scores import best_trial, facts_of, remarks_on
 from vltint.reporting.tracking import (
@@ -39,10 +41,10 @@ def run(task: Task, attempt: str) -> None:
     state = {
         "attempt": int(attempt),
         "is_level": not any(mirror.failed for mirror in mirrors.values()),
-        "runs": list(artifacts),
         "artifacts": [f"{run}/artifacts/{file}" for run, files in artifacts.items() for file in files],
     }
     write_record(paths.mirror_state, "results", state)
+    local_store.note_as_seen(paths.mirror_state)
 
 
 def _synchronise(mirror: Mirror, study: Study, dataset: str, artifacts: dict[str, list[str]]) -> None:
@@ -51,7 +53,7 @@ def _synchronise(mirror: Mirror, study: Study, dataset: str, artifacts: dict[str
     for scored, path in scored_files(study):
         if scored.dataset == dataset:  # the swapped-video scores belong to the model that made them
             by_run.setdefault((study.variant_of(scored.row), scored.seed), {})[scored] = path
-    slots = set()
+    slots, published = set(), []
     for (row, seed), files in by_run.items():
         scores, tags = _scores(study, files), dict[str, Any]()
         if seed is None:
@@ -67,9 +69,12 @@ def _synchronise(mirror: Mirror, study: Study, dataset: str, artifacts: dict[str
             tags["decoding"] = decoding.model_dump()
             if (sweep := study.sweep_of(row)) != row:
                 tags |= {"sweep": sweep, "best_of_sweep": str(best_trial(study, dataset, sweep) == row).lower()}
-        artifacts[mirrored.id] = _publish(mirrored, study, files, scores, tags)
+        published.append((mirrored, *_publish(mirrored, study, row, files, scores, tags)))
         slots.add(slot)
     mirror.mark_tabulated(slots)
+    for mirrored, version, uploads in published:  # last, since a store may take the scores and refuse the files
+        mirrored.upload(version, uploads)
+        artifacts[mirrored.id] = artifact_paths(uploads)
 
 
 def _scores(study: Study, files: dict[Scored, Path]) -> dict[str, float]:
@@ -83,27 +88,29 @@ def _scores(study: Study, files: dict[Scored, Path]) -> dict[str, float]:
 
 
 def _publish(
-    mirrored: Run, study: Study, files: dict[Scored, Path], scores: dict[str, float], tags: dict[str, Any]
-) -> list[str]:
+    mirrored: Run, study: Study, row: str, files: dict[Scored, Path], scores: dict[str, float], tags: dict[str, Any]
+) -> tuple[str, dict[Path, str | None]]:
+    """Logs the scores and the tags. Returns their version, and each artifact with its folder."""
     keys, described, artifacts = [], dict[str, Any](), dict[Path, str | None]()
     for scored, path in files.items():
-        dataset, row, _, split = scored
-        record = read_scores(study, scored)
+        dataset, split, record = scored.dataset, scored.split, read_scores(study, scored)
         keys.append(record["key"])
+        if scored.row in study.swap_checks:  # which its variant's remarks speak of
+            continue
         for protocol, figures in record["protocols"].items():
             tags[f"signature/{split}/{protocol}"] = figures["signature"]
             tags[f"coverage/{split}"] = f"{figures['predicted']}/{figures['videos']}"
-        names = [row, *([tags["sweep"]] if tags.get("best_of_sweep") == "true" and row != SWAPPED else [])]
+        names = [scored.row, *([tags["sweep"]] if tags.get("best_of_sweep") == "true" and scored.row == row else [])]
         of_split = described.setdefault(split, {"facts": asdict(facts_of(study, dataset, split, record)), "rows": {}})
-        of_split["rows"] |= {name: asdict(remarks_on(study, dataset, name, record)) for name in names}
-        artifacts[ResultPaths(study.name).statistics(*scored)] = statistics_folder(row)
-        artifacts |= {path: None} if row != SWAPPED and path.exists() else {}
-    order = [*study.variants, *study.controls, *study.systems].index(study.variant_of(row))
-    is_lead = study.sweep_of(study.variant_of(row)) == study.lead_row
+        of_split["rows"] |= {name: asdict(remarks_on(study, name, scored, record)) for name in names}
+        artifacts[ResultPaths(study.name).statistics(*scored)] = statistics_folder(scored.row)
+        artifacts |= {path: None} if not is_swapped(scored.row) and path.exists() else {}
+    order = [*study.variants, *study.controls, *study.systems].index(row)
+    is_lead = study.sweep_of(row) == study.lead_row
     description = {"order": order, "is_lead": is_lead, "splits": [*described], "protocols": [*record["protocols"]]}
     tags[DESCRIPTION] = json.dumps({"format": FORMATS["tags"], **description})
     tags |= {f"{DESCRIPTION}/{split}": json.dumps(each) for split, each in described.items()}
+    tags["version"] = versions_of(study, next(iter(files)))
     version = _fingerprints.of_value([keys, scores, tags])
-    if not mirrored.is_published(version, artifacts):
-        mirrored.publish(version, scores, tags, artifacts)
-    return artifact_paths(artifacts)
+    mirrored.publish(version, scores, tags)
+    return version, artifacts

@@ -4,7 +4,7 @@ import difflib
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, cast
@@ -36,6 +36,7 @@ class Source:
     role: str
     weights: Path | None = None
     weights_key: str | None = None
+    revisions: Mapping[str, str] = field(default_factory=dict)
 
     @contextmanager
     def failing(self, verb: str = "loaded") -> Iterator[None]:

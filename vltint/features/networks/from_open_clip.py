@@ -6,13 +6,17 @@ from typing import Any
 
 import open_clip
 import torch
+from huggingface_hub import snapshot_download
+from open_clip.pretrained import download_pretrained_from_hf
 from torch import Tensor, nn
 
 from vltint.features.networks.base import Network, Source, View, views, with_weights
 from vltint.features.networks.framing import Framing
+from vltint.features.networks.hub import commit_of
 
 # It says so of a model that is given its weights a moment later.
 logging.getLogger("open_clip.factory").addFilter(lambda record: "initialized randomly" not in record.getMessage())
+_CONFIG = "open_clip_config.json"
 
 
 class OpenClipNetwork(Network):
@@ -24,7 +28,14 @@ class OpenClipNetwork(Network):
         super().__init__(source, device)
         name, folder = source.settings.name, source.settings.folder
         self._name, self._tag = f"local-dir:{folder}" if folder else name, ""
-        if not (folder or name.startswith("hf-hub:")):
+        self._on_hub = ""  # OWNER/NAME/FILE, where the file may be left out
+        if name.startswith("hf-hub:"):
+            # open_clip takes no revision, so it is given the commit's folder.
+            repository = name.removeprefix("hf-hub:")
+            commit = commit_of(repository, source.revisions, _CONFIG)
+            snapshot = snapshot_download(repository, revision=commit, allow_patterns=["*.json", "*.txt", "*.model"])
+            self._name, self._on_hub = f"local-dir:{snapshot}", f"{repository}/"
+        elif not folder:
             self._name, _, self._tag = name.partition("/")
             if self._name not in open_clip.list_models():
                 raise source.unknown("architecture", self._name, open_clip.list_models())
@@ -33,11 +44,20 @@ class OpenClipNetwork(Network):
                 raise source.error(f"names no weights. Add one of these after a slash: {', '.join(tags)}.")
             if self._tag and self._tag not in tags:
                 raise source.unknown("such model with the weights", self._tag, tags)
+            self._on_hub = open_clip.get_pretrained_cfg(self._name, self._tag).get("hf_hub", "") if self._tag else ""
 
     def build(self) -> nn.Module:
-        if not self.source.weights:
-            return open_clip.create_model(self._name, self._tag or None, require_pretrained=True)
         preprocessing = open_clip.get_pretrained_cfg(self._name, self._tag) if self._tag else None
+        if not self.source.weights:
+            weights = self._tag or None
+            if self._on_hub:
+                repository, _, file = self._on_hub.rpartition("/")
+                commit = commit_of(repository, self.source.revisions, _CONFIG)
+                downloaded = download_pretrained_from_hf(repository, file or None, commit)
+                weights = downloaded if self._tag else None  # a folder's weights are found in it
+            return open_clip.create_model(
+                self._name, weights, require_pretrained=True, force_preprocess_cfg=preprocessing
+            )
         module = open_clip.create_model(
             self._name, load_weights=False, pretrained_text=False, force_preprocess_cfg=preprocessing
         )

@@ -3,14 +3,15 @@
 import json
 from pathlib import Path
 
-import huggingface_hub
 import timm
 import torch
+from huggingface_hub import hf_hub_download
 from timm.data import ImageNetInfo, infer_imagenet_subset, resolve_data_config
 from torch import Tensor, nn
 
 from vltint.features.networks.base import Network, Source, View, patch_map, views, with_weights
 from vltint.features.networks.framing import Framing
+from vltint.features.networks.hub import commit_of
 
 
 class TimmNetwork(Network):
@@ -18,8 +19,9 @@ class TimmNetwork(Network):
         super().__init__(source, device)
         name, folder = source.settings.name, source.settings.folder
         if folder or "/" in name:
-            self._name = f"local-dir:{folder}" if folder else f"hf-hub:{name}"
-            file = folder / "config.json" if folder else Path(huggingface_hub.hf_hub_download(name, "config.json"))
+            commit = None if folder else commit_of(name, source.revisions)
+            self._name = f"local-dir:{folder}" if folder else f"hf-hub:{name}@{commit}"
+            file = folder / "config.json" if folder else Path(hf_hub_download(name, "config.json", revision=commit))
             stored = json.loads(file.read_bytes())
             self._config = stored.get("pretrained_cfg", {}) | stored
         else:
@@ -30,8 +32,11 @@ class TimmNetwork(Network):
         self.kind = "classifier" if self.class_names else "picture model"
 
     def build(self) -> nn.Module:
-        module = timm.create_model(self._name, pretrained=not self.source.weights)
-        return with_weights(module, self.source.weights) if self.source.weights else module
+        if self.source.weights:
+            return with_weights(timm.create_model(self._name, pretrained=False), self.source.weights)
+        repository = None if ":" in self._name else self._config.get("hf_hub_id")
+        pinned = repository and {"hf_hub_id": f"{repository}@{commit_of(repository, self.source.revisions)}"}
+        return timm.create_model(self._name, pretrained=True, pretrained_cfg_overlay=pinned)
 
     def own_framing(self) -> Framing:
         config = resolve_data_config(model=self.module)

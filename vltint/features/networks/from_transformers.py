@@ -9,6 +9,7 @@ from torch import Tensor, nn
 
 from vltint.features.networks.base import Detections, Kind, Network, Source, View, outputs_of, patch_map, views
 from vltint.features.networks.framing import Framing
+from vltint.features.networks.hub import commit_of
 
 transformers.logging.set_verbosity_error()
 transformers.logging.disable_progress_bar()
@@ -21,7 +22,10 @@ class TransformersNetwork(Network):
     def __init__(self, source: Source, device: torch.device) -> None:
         super().__init__(source, device)
         self._name = str(source.settings.folder or source.settings.name)
-        self._config = transformers.AutoConfig.from_pretrained(self._name, trust_remote_code=False)
+        # Given a branch without safetensors, transformers would ask the hub to convert it in a pull request.
+        commit = None if source.settings.folder else commit_of(self._name, source.revisions)
+        self._reading = {"revision": commit, "trust_remote_code": False}
+        self._config = transformers.AutoConfig.from_pretrained(self._name, **self._reading)
         self.kind = self._kind()
         if self.kind in _AUTO_CLASSES:
             names = {index: name.split(",")[0] for index, name in self._config.id2label.items() if name != "N/A"}
@@ -44,7 +48,7 @@ class TransformersNetwork(Network):
 
     def build(self) -> nn.Module:
         module, report = getattr(transformers, _AUTO_CLASSES.get(self.kind, "AutoModel")).from_pretrained(
-            self._name, use_safetensors=True, dtype=torch.float32, output_loading_info=True, trust_remote_code=False
+            self._name, use_safetensors=True, dtype=torch.float32, output_loading_info=True, **self._reading
         )
         # transformers fills what a checkpoint lacks with random weights, and only warns.
         lacking = sorted(key for key in report["missing_keys"] if not key.startswith("pooler."))
@@ -56,12 +60,12 @@ class TransformersNetwork(Network):
 
     @cached_property
     def _processor(self) -> Any:
-        return transformers.AutoImageProcessor.from_pretrained(self._name, trust_remote_code=False)
+        return transformers.AutoImageProcessor.from_pretrained(self._name, **self._reading)
 
     @cached_property
     def _tokenizer(self) -> Any:
         with self.source.failing():
-            return transformers.AutoTokenizer.from_pretrained(self._name, trust_remote_code=False)
+            return transformers.AutoTokenizer.from_pretrained(self._name, **self._reading)
 
     def own_framing(self) -> Framing:
         processor, size = self._processor, dict(self._processor.size)

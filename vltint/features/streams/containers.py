@@ -60,11 +60,15 @@ def _open(path: Path, stack: ExitStack) -> Arrays:
         return dict(_leaves(torch.load(path, "cpu", weights_only=True, mmap=zipfile.is_zipfile(path)), ""))
     import h5py
 
-    found: Arrays = {}
-    stack.enter_context(h5py.File(path, "r", locking=False)).visititems(
-        lambda key, item: found.update({key: partial(item.__getitem__, ())} if isinstance(item, h5py.Dataset) else {})
-    )
-    return found
+    items: dict[str, Any] = {}
+    stack.enter_context(h5py.File(path, "r", locking=False)).visititems(items.__setitem__)
+    arrays = {key: item for key, item in items.items() if isinstance(item, h5py.Dataset)}
+    for key in (key for key, array in arrays.items() if array.external or array.is_virtual):
+        raise InputError(
+            f"{path} keeps '{key}' in other files, and so could bring any file of yours into the stream. "
+            "If you trust it, copy its arrays into a plain HDF5 file."
+        )
+    return {key: partial(array.__getitem__, ()) for key, array in arrays.items()}
 
 
 def _leaves(content: Any, key: str) -> Iterator[tuple[str, Callable[[], Any]]]:

@@ -12,12 +12,13 @@ _CHOICES = {
     "f1": ("overall", "threshold", "video"),
     "intervals": ("given", "ordered"),
     "soda": ("each", "merged", "best"),
+    "soda_missing": ("same", "skip"),
 }
 
 
 @dataclass(frozen=True)
 class Conventions:
-    """The defaults are those of the 2018 ActivityNet evaluator and of PDVC."""
+    """The defaults are those of the 2018 ActivityNet evaluator and of PDVC, except for `soda_missing`."""
 
     tiou: tuple[float, ...] = (0.3, 0.5, 0.7, 0.9)
     limit: int = 1000
@@ -26,6 +27,11 @@ class Conventions:
     f1: str = "overall"
     intervals: str = "given"
     soda: str = "each"
+    soda_missing: str = "same"  # as `missing`. The field's script skips, which rewards giving up on hard videos
+
+    @property
+    def soda_skips_missing(self) -> bool:
+        return "skip" in (self.missing, self.soda_missing)
 
     @classmethod
     def of(cls, given: Mapping[str, Any]) -> "Conventions":

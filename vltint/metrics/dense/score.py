@@ -32,8 +32,8 @@ def evaluate_dense(
     given: Predictions, references: References, annotated: Annotated, protocol: str, conventions: Conventions
 ) -> Evaluation:
     aligned, names = fairness.align(given, references), sorted(references.paragraphs)
-    fate = "are left out" if conventions.missing == "skip" else "score 0, except in SODA_c, which leaves them out"
-    fairness.warn_of_coverage(given, aligned, references, fate)
+    fate = "score 0, except in SODA_c, which leaves them out" if conventions.soda_skips_missing else "score 0"
+    fairness.warn_of_coverage(given, aligned, references, "are left out" if conventions.missing == "skip" else fate)
     events = _events_of(aligned, conventions)
     said, true = map(cache, PROTOCOLS[protocol])
     in_order = conventions.intervals == "ordered"
@@ -94,7 +94,8 @@ def _measure(videos: list[Video], counts: np.ndarray, conventions: Conventions, 
     statistics = {
         name: np.column_stack([values, np.ones(len(videos))]) * counts[:, None] for name, values in scores.items()
     }
-    return statistics | {"SODA_c": np.concatenate([soda(batch, conventions.soda) for batch in batches])}
+    stories = [soda(batch, conventions.soda, conventions.soda_missing == "skip") for batch in batches]
+    return statistics | {"SODA_c": np.concatenate(stories) * counts[:, None]}
 
 
 def _f1(precision: np.ndarray, recall: np.ndarray) -> np.ndarray:

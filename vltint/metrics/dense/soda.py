@@ -8,13 +8,13 @@ from vltint.metrics.dense.timeline import Timeline, Video
 from vltint.metrics.meteor.score import meteor_counts, meteor_score
 
 
-def soda(videos: Sequence[Video], convention: str) -> np.ndarray:
+def soda(videos: Sequence[Video], convention: str, skips_empty: bool) -> np.ndarray:
     """(videos, 2 × files): for each file an F1 and a 1, or zeros where the video does not count."""
     files = len(videos[0].truths) if convention == "each" else 1
     stories = [
         (row, column % files, said, truth, said.tiou(truth))
         for row, video in enumerate(videos)
-        if (said := video.said.by_start()).texts
+        if (said := video.said.by_start()).texts or not skips_empty
         for column, truth in enumerate(_truths(video, convention))
         if truth is not None
     ]

@@ -1,4 +1,4 @@
-"""Version 0.1's jobs, as far as it takes to check their receipts against today's settings and files."""
+"""Version 0.1 kept a receipt for each job, with a key of its settings and inputs. This computes those keys again."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -9,19 +9,23 @@ from vltint import _fingerprints
 from vltint._files import read_record
 from vltint._layout import MODEL_CARD, DataPaths, ResultPaths
 from vltint._workflow import digests, locations
-from vltint._workflow.migration.receipts import RECEIPT
-from vltint._workflow.training_key import training_key
 from vltint.config.data import TRAIN
 from vltint.config.study import SWAPPED, Study
+from vltint.data.folders import list_files
 from vltint.features.identity import feature_identity, identity
 from vltint.reporting.results import scored_files
 
+RECEIPT = ".receipt.json"
 _BULK_BYTES = 512 * 1024**2
+
+
+def _sampled(path: Path) -> str | None:
+    return _fingerprints.of_samples(path) if path.is_file() else None
 
 
 def _of_file(path: Path) -> str | None:
     bulk = path.suffix == ".safetensors" or (path.is_file() and path.stat().st_size > _BULK_BYTES)
-    return (digest := digests.of_file(path, bulk)) and digest[:20]
+    return _sampled(path) if bulk else (digest := digests.of_file(path)) and digest[:20]
 
 
 def _files(*paths: Path) -> dict[str, str | None]:
@@ -71,7 +75,9 @@ class OldJobs:
     def _outside(self, label: str, path: Path, suffixes: tuple[str, ...] = ()) -> str | None:
         if not path.exists() and self._receipt["external"].get(label) == str(path):
             return self._receipt["inputs"][label]
-        return digests.of_folder(path, suffixes, bulk=True) if suffixes else _of_file(path)
+        if not suffixes:
+            return _of_file(path)
+        return _fingerprints.of_value([(file, _sampled(path / file)) for file in list_files(path, suffixes)])
 
     @property
     def _index(self) -> dict[str, Any]:
@@ -112,7 +118,7 @@ class OldJobs:
         return self._key("list_videos", self._drawn() or self._unpacked(), inputs | {"ids": _of_file(self.data.ids)})
 
     def _extract(self, job: Mapping[str, str]) -> str:
-        extractor = feature_identity(self.study.extractors, self.dataset.features)
+        extractor = feature_identity(self.study.extractors, self.dataset.features, _sampled)
         settings = [extractor, self.study.parts, self.dataset.shards]
         return self._key("extract", settings, _files(self.data.listing), job["shard"])
 
@@ -123,7 +129,7 @@ class OldJobs:
 
     def _embed_text(self, _: Any) -> str:
         extractors = self.study.extractors
-        settings = [extractors.name, identity(extractors)["weights"].get("clip"), bool(self.dataset.features)]
+        settings = [extractors.name, identity(extractors, _sampled)["weights"].get("clip"), bool(self.dataset.features)]
         labels = _fingerprints.of_value(self._index["imported_labels"])
         return self._key("embed_text", settings, _files(self.data.usable(TRAIN)) | {"labels": labels})
 
@@ -132,7 +138,23 @@ class OldJobs:
         return self._key("pick_frames", None, _files(self.data.usable(split)) | {"features": self._features(split)})
 
     def _train(self, job: Mapping[str, str]) -> str:
-        return training_key(self.study, self.name, job["variant"], int(job["seed"]))
+        return self.training_key(job["variant"], int(job["seed"]))
+
+    def training_key(self, name: str, seed: int) -> str:
+        """Version 0.2 named its checkpoints by it too, with the later settings where they are used."""
+        data, variant, splits = self.data, self.study.variants[name], (TRAIN, self.dataset.validation)
+        words = locations.stream_words(self.study, self.name, name).values()
+        inputs = _files(*map(data.usable, splits), data.text, data.sentence_vectors, *words)
+        inputs["extractors"] = _fingerprints.of_value(self._index["extractor"])
+        inputs |= {f"{split} {part}": self._features(split, part) for split in splits for part in variant.model.parts}
+        if variant.start:
+            inputs["start"] = f"{digests.of_file(variant.start.folder(seed) / MODEL_CARD)} {variant.start.train}"
+        sections = (variant.model, variant.loss, variant.training)
+        settings = [
+            *(each.model_dump(mode="json", exclude_defaults=True) for each in sections),
+            self.dataset.max_events,
+        ]
+        return self._key("train", settings, inputs | self.dataset.validation_setting, name, str(seed))
 
     def _predict(self, job: Mapping[str, str]) -> str:
         name = self.study.variant_of(job["row"])
@@ -150,7 +172,14 @@ class OldJobs:
         return self._key("inspect_attention", None, inputs)
 
     def _score(self, _: Any) -> str:
-        files = {str(tuple(scored)): path for scored, path in scored_files(self.study) if scored.dataset == self.name}
+        systems = locations.system_files(self.study)
+        files = {
+            str(tuple(scored)): systems[self.name, scored.row, scored.split].path
+            if scored.row in self.study.systems
+            else path
+            for scored, path in scored_files(self.study)
+            if scored.dataset == self.name and scored.row not in self.study.swap_checks
+        }
         inputs = {label: self._outside(label, path) for label, path in files.items()}
         for split in self.dataset.evaluated:
             inputs |= _files(self.data.annotations(split), self.data.usable(split))

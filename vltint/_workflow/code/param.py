@@ -1,0 +1,57 @@
+"""The param `code(step,classes)=hash`, in which `+hash` follows for the data files that the user's modules declare."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+from vltint import _fingerprints
+from vltint._workflow import digests
+from vltint._workflow.code.definitions import Definition, hash_of, reached_from, resolve
+from vltint._workflow.code.modules import is_ours
+from vltint._workflow.code.users import data_files, hash_and_uses, users_modules
+from vltint.config.decoders import DECODERS
+from vltint.features.presets import IMPORTER_CLASS, PIXELS_CLASS, PRETRAINED_CLASS
+
+# The package's classes that a step loads by name. A param leaves out their modules, so that they can move.
+BUILT_IN = {
+    name.partition(":")[2]: name for name in (*DECODERS.values(), IMPORTER_CLASS, PIXELS_CLASS, PRETRAINED_CLASS)
+}
+
+
+def code_param(step: str, *classes: str, released: Mapping[str, str] | None = None) -> str:
+    """`classes` are those that the step loads by name, as `module:Class`.
+
+    With `released`, a release's hashes by the names that `roots` gives, it is the param that this release computes.
+    """
+    modules = users_modules(classes)
+    code = sorted((name, (released or {}).get(name) or hash_of(root)) for name, root in roots(step, *classes))
+    code += [(module.name, hash_and_uses(module)[0]) for module in modules]
+    data = [(name, digests.of_file(path)) for module in modules for name, path in data_files(module).items()]
+    hashes = "+".join(_fingerprints.of_value(part) for part in (code, data) if part)
+    return f"{label(step, *classes)}={hashes}"
+
+
+def label(step: str, *classes: str) -> str:
+    short = {name: key for key, name in BUILT_IN.items()}
+    return f"code({','.join([step, *(short.get(name, name) for name in classes)])})"
+
+
+def named_in(param: str) -> list[str] | None:
+    """The step and the classes of a code param. None for any other param."""
+    named = re.fullmatch(r"code\((.+)\)=[\w+]+", param)
+    return named and [BUILT_IN.get(name, name) for name in named[1].split(",")]
+
+
+def roots(step: str, *classes: str) -> set[tuple[str, Definition]]:
+    """Where the job enters the package: its step, its built-in classes, and all that the user's modules use."""
+    (run,), _ = resolve(["vltint", "_workflow", "steps", step, "run"])
+    entered = [each for name in classes if is_ours(name) for each in resolve(re.split("[.:]", name))[0]]
+    entered += [each for module in users_modules(classes) for each in hash_and_uses(module)[1]]
+    return {(f"step {step}", run), *((each.name, each) for each in entered)}
+
+
+def source_files(step: str, *classes: str) -> set[Path]:
+    """All the files that the param is computed from."""
+    modules = users_modules(classes)
+    reached = {each.module for _, root in roots(step, *classes) for each in reached_from(root)}
+    return {each.path for each in (*reached, *modules)} | {p for each in modules for p in data_files(each).values()}
