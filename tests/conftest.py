@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from small_study import start_small
 from workspaces import Workspace, built_once
 
 # The suite runs in parallel, and results must not depend on the caller's tracking server.
@@ -87,3 +88,15 @@ def built(tmp_path_factory):
 def checkout(built, tmp_path):
     """A copy of the built checkout, to change."""
     return Workspace(shutil.copytree(built.root, tmp_path / "checkout", symlinks=True))
+
+
+@pytest.fixture
+def small(tmp_path_factory, tmp_path):
+    """A copy of the smallest study, built by plain `snakemake`, with its files committed to git."""
+
+    def build(workspace):
+        start_small(workspace)
+        workspace.commit()
+        return workspace.snakemake()
+
+    return Workspace(built_once(tmp_path_factory, "small", build).copy_to(tmp_path / "small"))

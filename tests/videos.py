@@ -40,3 +40,30 @@ def write_silence(path):
         container.mux(stream.encode(frame))
         container.mux(stream.encode())
     return path
+
+
+def write_with_keyframes(path, offset=0, sound=0):
+    """The clock, with a keyframe every two seconds, from `offset` on."""
+    with av.open(str(path), "w") as container:
+        stream = container.add_stream("libx264", 25, {"g": "50", "sc_threshold": "0", "bf": "2"}, width=64, height=48)
+        if sound:
+            audio = container.add_stream("aac", 8000, layout="mono")
+            frame = av.AudioFrame.from_ndarray(np.zeros((1, 8000 * sound), np.float32), format="fltp", layout="mono")
+            frame.sample_rate, frame.pts = 8000, 0
+            container.mux([*audio.encode(frame), *audio.encode()])
+        for number in range(150):
+            frame = av.VideoFrame.from_ndarray(np.full((48, 64, 3), brightness_at(number / 25), np.uint8))
+            frame.pts = number + 25 * offset
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode())
+    return path
+
+
+def without_first_second(source, target):
+    with av.open(str(source)) as old, av.open(str(target), "w") as new:
+        stream = new.add_stream_from_template(old.streams.video[0])
+        for packet in [packet for packet in old.demux() if packet.size][25:]:
+            second = round(1 / packet.time_base)
+            packet.stream, packet.pts, packet.dts = stream, packet.pts - second, packet.dts - second
+            new.mux(packet)
+    return target

@@ -118,6 +118,9 @@ class Workspace:
     def __truediv__(self, path):
         return self.root / path
 
+    def copy_to(self, folder):
+        return shutil.copytree(self.root, folder, symlinks=True)
+
     def copy_source(self):
         for name in SOURCE:
             source, target = REPOSITORY / name, self.root / name
@@ -142,6 +145,9 @@ class Workspace:
     def append(self, path, text="\nassert __name__\n"):
         """By default a statement that runs on import, and so counts for every job that uses the module."""
         (self / path).write_text((self / path).read_text() + text)
+
+    def text(self, path):
+        return (self / path).read_text()
 
     def json(self, path):
         return json.loads((self / path).read_text())
@@ -208,13 +214,13 @@ class Workspace:
             "git", "-c", "user.name=test", "-c", "user.email=test@example.invalid", "commit", "--quiet", "-m", "state"
         )
 
-    def mlflow_runs(self, experiment="sample/sample"):
+    def mlflow_runs(self, experiment="sample/sample", search=""):
         """The current runs by name. A name that stands twice fails."""
         os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
         from mlflow import MlflowClient
 
         client = MlflowClient(f"sqlite:///{self / 'mlflow.db'}")
-        runs = client.search_runs([client.get_experiment_by_name(experiment).experiment_id])
+        runs = client.search_runs([client.get_experiment_by_name(experiment).experiment_id], search)
         runs = [run for run in runs if run.data.tags.get("superseded") != "true"]
         by_name = {run.info.run_name: run for run in runs}
         assert len(by_name) == len(runs)

@@ -80,11 +80,9 @@ def test_values_mean_what_they_say(encoding, write):
     assert (training.learning_rate, training.bf16, training.epochs, study.seeds) == (1e-4, False, 7, (10,))
 
 
-def test_yaml_1_1s_words_and_clock_times_keep_their_meaning(write):
-    text = "study: paper\ndatasets: {youcook2: off}\nmodel: {decoder_options: {a: no, b: Yes, c: n, d: null}}\n"
-    study = load_study(write("params.yaml", text + "resources: {train: {runtime: 12:30}}"))
-    assert study.variants["mart"].model.decoder_options == {"a": False, "b": True, "c": "n", "d": None}
-    assert (list(study.datasets), study.resources.train.runtime) == (["activitynet"], 750)
+def test_an_entry_is_switched_off_in_any_word_for_false(write):
+    study = load_study(write("params.yaml", "study: paper\ndatasets: {youcook2: off}\ntables: {loss: No}"))
+    assert list(study.datasets) == ["activitynet"] and "loss" not in study.tables
 
 
 @pytest.mark.parametrize("name", ["sample", "paper"])

@@ -3,7 +3,7 @@
 import av
 import numpy as np
 import pytest
-from videos import brightness_at, write_clock
+from videos import brightness_at, without_first_second, write_clock, write_with_keyframes
 
 from vltint.data.video import UnusableVideo, VideoFile, picture
 
@@ -11,33 +11,6 @@ from vltint.data.video import UnusableVideo, VideoFile, picture
 def seconds_seen(path, times):
     frames = VideoFile(path).frames_at(times)
     return [round((picture(frame, (8, 8)).mean() - brightness_at(0)) / 40) for frame in frames]
-
-
-def write_with_keyframes(path, offset=0, sound=0):
-    """The clock, with a keyframe every two seconds, from `offset` on."""
-    with av.open(str(path), "w") as container:
-        stream = container.add_stream("libx264", 25, {"g": "50", "sc_threshold": "0", "bf": "2"}, width=64, height=48)
-        if sound:
-            audio = container.add_stream("aac", 8000, layout="mono")
-            frame = av.AudioFrame.from_ndarray(np.zeros((1, 8000 * sound), np.float32), format="fltp", layout="mono")
-            frame.sample_rate, frame.pts = 8000, 0
-            container.mux([*audio.encode(frame), *audio.encode()])
-        for number in range(150):
-            frame = av.VideoFrame.from_ndarray(np.full((48, 64, 3), brightness_at(number / 25), np.uint8))
-            frame.pts = number + 25 * offset
-            container.mux(stream.encode(frame))
-        container.mux(stream.encode())
-    return path
-
-
-def without_first_second(source, target):
-    with av.open(str(source)) as old, av.open(str(target), "w") as new:
-        stream = new.add_stream_from_template(old.streams.video[0])
-        for packet in [packet for packet in old.demux() if packet.size][25:]:
-            second = round(1 / packet.time_base)
-            packet.stream, packet.pts, packet.dts = stream, packet.pts - second, packet.dts - second
-            new.mux(packet)
-    return target
 
 
 @pytest.mark.parametrize("name", ["a.mkv", "a.ts", "a.avi"])

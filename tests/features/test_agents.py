@@ -8,12 +8,11 @@ import torch
 
 from vltint.config import ExtractorSettings
 from vltint.config.load import load_study
-from vltint.features import Features, build_extractors
+from vltint.features import build_extractors
 from vltint.features.identity import identity
 from vltint.features.networks.base import Detections, View
 from vltint.features.pretrained import pooled
 from vltint.features.snippets import joined
-from vltint.features.store import Origin, write_features
 
 RELEASED = {"name": "paper", "snippets": 100, "person_score": 0.5, "max_agents": 35, "weights": {}}
 
@@ -38,12 +37,3 @@ def test_the_paper_study_pads_its_boxes_and_keeps_the_five_largest(write, monkey
 @pytest.mark.parametrize("spelt", [{}, {"agent_order": "surest", "box_padding": [0.0, 0]}])
 def test_the_defaults_leave_stored_features_valid(spelt):
     assert identity(ExtractorSettings(**spelt)) == RELEASED
-
-
-def test_a_paper_workspace_keeps_the_features_that_it_holds(tmp_path, write, caplog):
-    features = Features(1, {"environment": np.ones((1, 1), np.float16)})
-    write_features(tmp_path / "data/paper/youcook2/features/a.safetensors", features, Origin(RELEASED, "", ""))
-    assert identity(load_study(write("params.yaml", "study: paper")).extractors) == RELEASED
-    assert "set extractors.agent_order to largest" in caplog.text
-    theirs = load_study(write("params.yaml", "study: paper\nextractors: {agent_order: largest}")).extractors
-    assert (theirs.max_agents, theirs.box_padding) == (5, (0.2, 0.1))

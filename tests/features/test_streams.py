@@ -158,3 +158,20 @@ def test_transposed_arrays_of_differing_lengths_are_named(widths):
 def test_one_transposed_array_is_singled_out():
     ((name, fault),) = odd_widths(shapes_of((20, 512), (30, 512), (512, 25))).items()
     assert name == "c" and "c.npy has 512 rows" in fault and "transposed" in fault
+
+
+@pytest.mark.parametrize("kind", ["external", "virtual"])
+def test_hdf5_that_reads_other_files_is_refused(kind, tmp_path):
+    (tmp_path / "private.txt").write_bytes(b"0123456789abcdef")
+    with h5py.File(tmp_path / "plain.h5", "w") as file:
+        file["v"] = np.ones((4, 4), np.uint8)
+    with h5py.File(tmp_path / "v.h5", "w") as file:
+        if kind == "external":
+            file.create_dataset("v", (4, 4), np.uint8, external=[(tmp_path / "private.txt", 0, 16)])
+        else:
+            layout = h5py.VirtualLayout((4, 4), np.uint8)
+            layout[:] = h5py.VirtualSource(tmp_path / "plain.h5", "v", (4, 4))
+            file.create_virtual_dataset("v", layout)
+    assert content_of(tmp_path / "plain.h5").shape == (4, 4)
+    with pytest.raises(InputError, match="keeps 'v' in other files"):
+        content_of(tmp_path / "v.h5")

@@ -22,7 +22,8 @@ def test_real_predictions_get_the_figures_of_the_fields_scripts(name, shared, cl
     folder = shared / "data/dense"
     expected = json.loads((folder / "expected.json").read_text())[name]
     references = [folder / path for path in expected["references"]]
-    scores = json.loads(cli("score", folder / name, "--references", *references, "--task", "dense", "--json")[1])
+    options = ["--task", "dense", "--convention", "soda_missing=skip", "--json"]
+    scores = json.loads(cli("score", folder / name, "--references", *references, *options)[1])
     assert {key: scores[key] for key in KEYS} == pytest.approx({k: expected["mean"][n] for k, n in KEYS.items()})
     assert list(scores)[:7] == ["M", "C", "B@4", "precision", "recall", "F1", "SODA_c"]
 
@@ -57,6 +58,16 @@ def test_each_convention_changes_its_score_and_the_signature():
         before, after = dense(events, truth), dense(events, truth, **conventions)
         assert (before[metric], after[metric]) == pytest.approx((by_default, changed)), conventions
         assert before["signature"] != after["signature"]
+
+
+def test_giving_up_on_a_video_does_not_raise_soda():
+    truth = TRUTH | {"b": TRUTH["a"]}
+    good, bad = [vltint.Event(0, 10, FIRST), vltint.Event(10, 20, SECOND)], [vltint.Event(0, 10, "a cook")]
+    tried, *given_up = (vltint.score({"a": good} | hard, truth, task="dense") for hard in ({"b": bad}, {}, {"b": []}))
+    assert tried["SODA_c"] > 50 and [each["SODA_c"] for each in given_up] == pytest.approx([50, 50])
+    for conventions in ({"soda_missing": "skip"}, {"missing": "skip"}):
+        skipped = vltint.score({"a": good}, truth, task="dense", conventions=conventions)
+        assert skipped["SODA_c"] == pytest.approx(100) and skipped["signature"] != tried["signature"]
 
 
 def test_f1_can_be_taken_video_by_video():

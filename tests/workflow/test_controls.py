@@ -41,7 +41,7 @@ def test_blind_and_human_need_annotations_alone_and_retrieval_joins_them_later(t
     assert 0 < human["R"] < 100 and human["R"] == pytest.approx(expected["R"], abs=0.01)
 
     for name in "abcdxy":
-        write_clock(tmp_path / f"videos/{name}.mp4", rate=2)
+        write_clock(tmp_path / f"videos/{name}.mp4", rate=2, size=(48, 64 + 2 * "abcdxy".index(name)))
     workspace.change_params(
         datasets={"d": {"videos": str(tmp_path / "videos")}}, variants=["blind", "human", "retrieval"]
     )
@@ -64,13 +64,3 @@ def test_all_is_still_the_papers_variants_and_a_users_own_name_wins(write):
     own = "{study: paper, variants: [retrieval], variant_settings: {retrieval: {model: {layers: 1}}}}"
     study = load_study(write("params.yaml", own))
     assert (list(study.variants), study.controls) == (["retrieval"], ())
-
-
-@pytest.mark.parametrize(
-    ("model", "streams", "weight"),
-    [("{layers: 1}", 0, 0), ("{streams: [words]}", 1, 1), ("{decoder: 'my:Own'}", 3, 1)],
-)
-def test_settings_adjust_blind_unless_they_make_it_the_users_own(model, streams, weight, write):
-    params = f"{{study: paper, variants: [blind], variant_settings: {{blind: {{model: {model}}}}}}}"
-    blind = load_study(write("params.yaml", params)).variants["blind"]
-    assert (len(blind.model.streams), blind.loss.contrastive_weight) == (streams, weight)

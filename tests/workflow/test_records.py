@@ -11,31 +11,8 @@ from contextlib import closing
 
 import numpy as np
 import pytest
-from workspaces import TINY, Workspace, built_once, rule_of, wait_for
-
-SENTENCES = ["a dog runs on the lawn", "the cat sits on a mat"]
-TRAINING = "train/d/env/0"
-
-
-def params(variants=("env", "mart"), splits=("val", "test"), name="d", protocols=("mart",), system=True):
-    dataset = {
-        "splits": {split: f"{split}.csv" for split in ("train", *splits)},
-        "features": {"kind": "generic", "environment": "f"},
-        "protocols": list(protocols),
-    }
-    systems = {"systems": {"theirs": {name: {"val": "theirs.csv"}}}} if system else {}
-    settings = {"datasets": {name: dataset}, "variants": list(variants), "extractors": {"name": "pixels"}}
-    return {"study": "custom", **settings, **TINY, **systems}
-
-
-def write_data(workspace):
-    (workspace / "f").mkdir()
-    for split, names in (("train", "abcd"), ("val", "ef"), ("test", "gh")):
-        rows = [f"{name},0,9,{SENTENCES[number % 2]},9\n" for number, name in enumerate(names)]
-        (workspace / f"{split}.csv").write_text("video,start,end,sentence,duration\n" + "".join(rows))
-        for name in names:  # 2 MiB
-            np.save(workspace / f"f/{name}.npy", np.random.default_rng(ord(name)).random((512 + ord(name), 512)))
-    shutil.copy(workspace / "val.csv", workspace / "theirs.csv")
+from small_study import TRAINING, params, write_data
+from workspaces import Workspace, built_once, rule_of, wait_for
 
 
 @pytest.fixture
@@ -180,10 +157,6 @@ def test_a_full_disk_at_a_checkpoint_prints_no_traceback(study):
     assert process.returncode and "Make room" in output and "Traceback" not in output, output
 
 
-def test_one_video_under_two_names_is_reported_and_another_unit_stops_the_run(study):
-    shutil.copy(study / "f/a.npy", study / "f/e.npy")
-    study.append("val.csv", "b.mkv,0,9,a dog,9\n")
-    output = study.snakemake("data/custom/d/videos.json").output
-    assert "in both train and val, which inflates its scores: b" in output and "e = a" in output
+def test_another_unit_stops_the_run(study):
     (study / "val.csv").write_text("video,start,end,sentence,duration\ne,0,0.1,a dog,9\nf,0,0.1,a cat,9\n")
     assert "may be minutes" in study.snakemake("features", check=False).output

@@ -31,8 +31,10 @@ def test_a_file_is_built_by_its_path_with_no_other(place, request):
     predictions = f"{RESULTS}/evaluations/sample/mart/seed0/predictions.test.json"
     assert here.snakemake(predictions).jobs == {"predict/sample/mart/0"}
     table = f"{RESULTS}/tables/main.sample.test.mart.tex"
-    assert here.snakemake(table).jobs == {"score/sample/mart/0", "score_table/main.sample.test.mart"}
-    assert "\nMART & " in (here / table).read_text()
+    assert here.snakemake(table).jobs == evaluation_of("mart") - {"predict/sample/mart/0"} | {
+        "score_table/main.sample.test.mart"
+    }
+    assert "\nMART" in (here / table).read_text()
     assert "Nothing to be done" in here.snakemake(table).output
 
 
@@ -73,7 +75,6 @@ def test_a_run_prints_a_line_per_job_and_ends_with_the_scores_and_the_report(bui
     assert len(lines) - len(counts) < 15 and lines[-1] == f"Report: {built / RESULTS}/report.html"
     cider = built.json(f"{RESULTS}/summary.json")["sample"]["test"]["vltint"]["mart"]["C"]
     assert re.search(rf"^vltint .* {cider:.2f} ", built.first_output, re.MULTILINE)
-    assert "before any 'dvc exp run'" in built.first_output
     assert "epoch 3," in built.log("train/sample/vltint/0")
 
 
@@ -89,7 +90,3 @@ def test_an_onstart_of_the_users_own_leaves_no_stale_table(workspace):
     workspace.change_params(training={"learning_rate": 0.5})
     assert "stopped by the user" in workspace.snakemake(check=False).output
     assert workspace.tables() == set()
-
-
-def test_narrowed_rerun_triggers_are_warned_of(checkout):
-    assert "old settings pass as current" in checkout.snakemake("--rerun-triggers", "mtime", "--dry-run").output

@@ -16,7 +16,7 @@ def test_the_starter_ends_in_a_table_that_compiles(tmp_path, write):
         events = {"duration": 6, "timestamps": [[0, 2], [3, 6]], "sentences": ["a dark wall", "a light wall"]}
         write(f"{split}.json", dict.fromkeys(names, events))
         for name in names:
-            write_clock(tmp_path / f"videos/{name}.mp4", rate=0.34)
+            write_clock(tmp_path / f"videos/{name}.mp4", rate=0.34, size=(48, 2 * ord(name)))
     make, run = example_blocks("extending.md", "sh")
     Workspace(tmp_path).run("bash", "-ec", make)
     study = Workspace(tmp_path / "study")

@@ -51,12 +51,12 @@ class BesideOutputs(FilePersistence):
         return super()._record_path(subject, key)
 
     def _write_record(self, key: str, record: MetadataRecord) -> None:
-        if not isinstance(key, _OurOutput):
+        if isinstance(key, _OurOutput):
+            fields = record.model_dump()
+            fields["params"] += ["a file of yours changed while the job ran"] * (key in self._changed_meanwhile)
+            recording.write(Path(key), fields, is_touched=self.dag.workflow.touch)
+        else:
             super()._write_record(key, record)
-            return
-        fields = record.model_dump()
-        fields["params"] += ["a file of yours changed while the job ran"] * (key in self._changed_meanwhile)
-        recording.write(Path(key), fields, is_touched=self.dag.workflow.touch)
 
     def backup_output(self, path: Path) -> None:
         """For `update()`. Snakemake's own copies a model, and restores it by writing into the file."""

@@ -19,6 +19,7 @@ class ModelSettings(Settings):
     layers: int = Field(default=3, ge=1, le=96)
     dropout: float = Field(default=0.1, ge=0, lt=1)
     streams: Annotated[tuple[StreamName, ...], OneOrMore] = STREAMS
+    standardise: bool = False
     attention: Literal["hybrid", "soft", "hard"] = "hybrid"
     scene_word_source: Literal["words", "detector_words"] = "words"
     scene_words: int = Field(default=35, ge=1, le=1000)

@@ -17,6 +17,7 @@ from vltint.models.decoders.tint import TinTDecoder
 from vltint.models.encoder import Encoding, VLEncoder
 from vltint.models.layers import Project, layer_norm, masked_mean, positions_of, sinusoids, take
 from vltint.models.own_encoder import PluggedEncoder
+from vltint.models.standardiser import Standardiser
 from vltint.models.streams import StreamSize
 
 
@@ -57,6 +58,11 @@ class VLTinT(nn.Module):
         self.encoder = (PluggedEncoder if is_plugged else VLEncoder)(
             settings, sizes.environment, sizes.agents, sizes.streams
         )
+        widths: dict[str, int] = {
+            name: getattr(sizes, name) for name in ("environment", "agents") if name in settings.streams
+        }
+        widths |= {size.name: size.width for size in sizes.streams if size.kind != "words"}
+        self.standardiser = Standardiser(widths if settings.standardise else {})
         self.types = nn.Embedding(2, width)
         self.input = nn.Sequential(layer_norm(width), Dropout(settings.dropout))
         self.decoder = build_decoder(settings)
@@ -71,7 +77,7 @@ class VLTinT(nn.Module):
         return self.word_project(self.word_table(tokens))
 
     def encode(self, batch: Batch) -> Encoding:
-        return self.encoder(batch, self.embed_words)
+        return self.encoder(self.standardiser(batch), self.embed_words)
 
     def video_rows(self, batch: Batch) -> Rows:
         tokens = batch.video_tokens

@@ -137,7 +137,7 @@ def _take_weights(model: VLTinT, lexicon: Lexicon, saved: SavedModel, where: str
                 f"{tuple(target.shape)}. Keep its size under 'model', and its text network under 'extractors'."
             )
         own[name][rows.get(name, ...)] = weights[name]
-    fresh = [name for name in own if name not in weights]
+    fresh = [name for name, _ in model.named_parameters() if name not in weights]
     logger.info("%s: %d new words", where, len(lexicon.vocabulary.words) - len(old.words))
     if fresh:
         logger.warning("%s lacks %s, which start with random weights.", where, a_few(fresh))

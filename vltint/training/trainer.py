@@ -21,6 +21,7 @@ from vltint._errors import InputError
 from vltint._files import FORMATS, atomic, check_format
 from vltint._progress import bar
 from vltint.config.training import TrainingSettings
+from vltint.data.batch import collate
 from vltint.features.loading import Examples, batches
 from vltint.losses import Objective
 from vltint.models.vltint import VLTinT
@@ -28,6 +29,8 @@ from vltint.training.optimiser import Optimiser
 from vltint.training.order import Size, epoch_batches, sizes_of
 
 logger = logging.getLogger(__name__)
+
+_VIDEOS_MEASURED = 1000  # at most, for `model.standardise`
 
 
 @dataclass
@@ -66,6 +69,8 @@ class Trainer:
 
     def run(self) -> Progress:
         """Under DDP every rank calls this, and rank 0 validates, saves and reports."""
+        sample = range(0, len(self.videos), math.ceil(len(self.videos) / _VIDEOS_MEASURED))
+        self.objective.model.standardiser.measure(collate([self.videos[index]]) for index in sample)
         steps_per_epoch = math.ceil(len(self.videos) / self.settings.batch_size)
         optimiser = Optimiser(self.objective, self.settings, self.settings.epochs * steps_per_epoch)
         progress = (
