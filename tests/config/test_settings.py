@@ -38,7 +38,7 @@ BOMB = "a: &a [x, x, x, x, x, x, x, x, x]\n" + "".join(
         ("seeds: [1, 1]", "seed is listed twice"),
         ("seeds: [1]\nseeds: [2]", "line 3: .*'seeds' stands twice"),
         ("model:\n\twidth: 2", "line 3: .*spaces, not tabs"),
-        ("format: 2", "settings format 2.*Upgrade"),
+        ("format: 3", "settings format 3.*Upgrade"),
         ("datasets: {../up: {}}", "names a folder"),
         ("systems: {vltint: {}}", "'vltint' is taken"),
         ("systems: {x: {sample: {tst: p.json}}}", "Did you mean 'test'"),

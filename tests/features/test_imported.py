@@ -106,6 +106,7 @@ def test_generic_files_with_another_ending_or_transposed_are_named(tmp_path, wri
     indexes = [f"data/custom/{name}/index.json" for name in datasets]
     output = workspace.snakemake(*indexes, "--keep-going", check=False).output
     assert "give 'ending/{id}_rgb.npy' under 'streams'" in output
+    assert not (workspace / indexes[1]).exists()
     assert "turned/a.npy has 2048 rows of width 24, which is 171 rows a second. Is it transposed?" in output
 
 

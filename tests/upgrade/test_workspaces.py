@@ -114,13 +114,12 @@ def test_the_upgrade_alone_makes_its_models_caption_as_they_were_scored(old):
 
 @BOTH
 def test_what_has_changed_since_is_stale_and_only_code_can_be_accepted(old, version):
-    original = old.text("params.yaml")
     old.change_params(variant_settings={"env": {"training": {"learning_rate": 0.5}}})
     old.append("summary_decoder.py")
     assert "will be trained again: 1." in old.run("vltint", "upgrade").output and trainings(old) == {"env", "summary"}
     old.run("vltint", "accept")
     assert trainings(old) == {"env"}
-    (old / "params.yaml").write_text(original)
+    old.change_params(variant_settings={"env": {"training": {"learning_rate": 0.01}}})
     old.run("vltint", "upgrade")
     assert trainings(old) == set()
     weights = old / f"{MODELS}/vltint/seed0/model.safetensors"

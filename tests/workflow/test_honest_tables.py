@@ -141,3 +141,14 @@ def test_a_table_says_where_its_rows_differ_in_versions(small):
     assert "extract" not in set(map(rule_of, small.snakemake().jobs))
     versions = f"torch 2.0.0 (Environment only, Swapped video) and {record['versions']['torch']} (MART)"
     assert f"different versions: {versions}." in small.text(f"{MAIN}.md")
+
+
+def test_scene_words_are_not_picked_from_a_scored_videos_captions(checkout):
+    captions = checkout.json("raw/sample/train.json") | checkout.json("raw/sample/val.json")
+    captions["val-0000"]["sentences"][0] = "zebra " * 9
+    captions["train-0000"]["sentences"][0] = "okapi " * 9
+    (checkout / "all.json").write_text(json.dumps(captions))
+    checkout.change_params(datasets={"sample": {"scene_word_captions": "all.json"}})
+    checkout.snakemake(text := "data/sample/sample/text.safetensors")
+    stored = (checkout / text).read_bytes()
+    assert b"okapi" in stored and b"zebra" not in stored

@@ -127,6 +127,7 @@ def test_an_older_mlflows_database_is_backed_up_and_migrated_and_a_servers_is_le
 
 
 def test_a_later_mlflows_database_is_left_as_it_is(small):
+    small.run("vltint", "table")  # which points the copy's artifacts at its own folder
     with closing(sqlite3.connect(small / "mlflow.db")) as connection, connection:
         connection.execute("UPDATE alembic_version SET version_num = 'ffffffffffff'")
     before = (small / "mlflow.db").read_bytes()

@@ -34,7 +34,7 @@ _SIZES: dict[int, dict[str, Any]] = {
         "decoding": {"beam": 8},
     },
     8000: {
-        "model": {"width": 384, "heads": 6, "feed_forward": 384, "layers": 2, "standardise": True},
+        "model": {"width": 384, "heads": 6, "feed_forward": 384, "layers": 2},
         "training": {"epochs": 30, "batch_size": 8, "learning_rate": 3e-4},
     },
 }

@@ -1,6 +1,6 @@
 """The workspace's own mlflow.db: made whole or not at all, and tied to no path.
 
-MLflow has no call that tests a database or changes an artifact address, so those two speak to SQLite itself.
+MLflow has no call that tests or copies a database, or changes an artifact address, so those speak to SQLite itself.
 """
 
 import logging
@@ -42,6 +42,12 @@ def prepare(create: Callable[[str], object]) -> None:
         create(f"sqlite:///{new}")
         new.replace(database())
     _point_artifacts_here()
+
+
+def copy(source: Path, target: Path) -> None:
+    """In one transaction, which a connection that is open on either file may outlast."""
+    with closing(sqlite3.connect(source)) as read, closing(sqlite3.connect(target, timeout=60)) as written:
+        read.backup(written)
 
 
 def follow_workspace(state: Path) -> None:

@@ -2,20 +2,21 @@
 
 import logging
 import os
-import shutil
 import subprocess
 import sys
+import tempfile
 import time
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
 
 from vltint import _fingerprints
 from vltint._errors import InputError
-from vltint._files import atomic, link, write_text
+from vltint._files import write_text
 from vltint._layout import STATE, home
 from vltint._secrets import without_secrets
 from vltint.reporting import local_store
@@ -99,8 +100,8 @@ def _migrate() -> None:
     """Runs MLflow's own migration on a copy, so that a failure or a kill leaves the database as it was."""
     database = local_store.database()
     backup = database.with_name(f"{database.name}.backup.{int(time.time())}")
-    with atomic(database) as copy:
-        shutil.copyfile(database, copy)
+    with tempfile.TemporaryDirectory(dir=home() / STATE) as folder:
+        local_store.copy(database, copy := Path(os.path.relpath(folder), database.name))
         command = [sys.executable, "-P", "-m", "mlflow", "db", "upgrade", f"sqlite:///{copy}"]
         if (done := subprocess.run(command, capture_output=True, text=True, check=False)).returncode:
             raise InputError(
@@ -108,7 +109,8 @@ def _migrate() -> None:
                 f"({done.stderr.strip().splitlines()[-1][:200]}). Install that version, or move the file away: "
                 "the next run rebuilds the current runs from the results."
             )
-        link(database, backup)
+        local_store.copy(database, backup)
+        local_store.copy(copy, database)
     logger.warning("%s was migrated for this version of MLflow. The earlier one is %s.", database, backup)
 
 

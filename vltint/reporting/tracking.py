@@ -61,15 +61,15 @@ class Mirror:
                 cause_of(error),
             )
 
-    def _runs(self, condition: str, key: str | None = None) -> list[Any]:
-        """This workspace's. On a server, a run that names no workspace counts if it has this `key`."""
+    def _runs(self, condition: str, is_sought: Callable[[Any], bool] = lambda run: False) -> list[Any]:
+        """This workspace's. On a server, a run that names no workspace counts if it is the one sought."""
         from mlflow.entities import ViewType
 
         runs = every_page(partial(self._client.search_runs, [self._experiment], condition, ViewType.ALL))
         if not server():
             return list(runs)
         own = workspace_id()
-        return [r for r in runs if r.data.tags.get(WORKSPACE, own if r.data.tags["vltint.key"] == key else None) == own]
+        return [r for r in runs if r.data.tags.get(WORKSPACE, own if is_sought(r) else None) == own]
 
     def run(
         self,
@@ -79,16 +79,23 @@ class Mirror:
         params: Mapping[str, Any],
         tags: Mapping[str, Any],
         scores: Collection[str] | None = None,
+        earlier_tags: Mapping[str, Any] | None = None,
     ) -> "Run":
         """The current run of a variant and seed. Those of other settings or data stay, tagged as superseded.
 
         So does one with a score that is not among `scores`, since MLflow cannot take a metric back.
+        A run that has all of `earlier_tags` counts as one with this `key`.
         """
-        current, runs = None, self._runs(f"tags.`vltint.slot` = '{slot}'", key)
+
+        def has_key(run: Any) -> bool:
+            is_earlier = earlier_tags and dict(flat(earlier_tags)).items() <= run.data.tags.items()
+            return run.data.tags.get("vltint.key") == key or bool(is_earlier)
+
+        current, runs = None, self._runs(f"tags.`vltint.slot` = '{slot}'", has_key)
         for run in sorted(runs, key=lambda run: run.data.tags.get(SUPERSEDED) == "true"):
             active = run.info.lifecycle_stage == "active"
             has_others = scores is not None and any("/" in name and name not in scores for name in run.data.metrics)
-            if current is None and run.data.tags.get("vltint.key") == key and not has_others:
+            if current is None and has_key(run) and not has_others:
                 current = run
                 if not active:
                     self._client.restore_run(run.info.run_id)
@@ -198,7 +205,8 @@ def training_run(
     }
     # Other decoding gives other scores, which must not overwrite the earlier ones.
     key = _fingerprints.of_value([record["key"], changed]) if changed else record["key"]
-    return mirror.run(name, key, name, params, tags, scores)
+    of_0_1 = {"vltint.key": record["key"], "decoding": decoding.model_dump()}  # which had the decoding in tags alone
+    return mirror.run(name, key, name, params, tags, scores, of_0_1)
 
 
 def metric_name(row: str, split: str, protocol: str, metric: str) -> str:

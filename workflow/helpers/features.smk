@@ -14,6 +14,9 @@ def extraction_settings(wildcards):
 
 def text_settings(wildcards):
     captions = [contents(file) for file in locations.scene_word_captions(STUDY, wildcards.dataset)]
+    if captions:  # of which the scored videos' are left out
+        ids = Path(DATA.format(dataset=wildcards.dataset), "ids.json")
+        captions += indexed(ids, *(("durations", split) for split in dataset_of(wildcards).evaluated))
     return named(**identities.text_of(STUDY), imported=is_without_labels(wildcards)) + captions
 
 

@@ -156,7 +156,7 @@ def _misshapen(study: Study, dataset: str, extracted: dict[str, Any]) -> dict[st
         return {}
     odd = odd_widths(shapes)
     if not imported.width and (doubt := doubt_of_axes([shape for name, shape in shapes.items() if name not in odd])):
-        logger.warning("%s If it is right as it is, set datasets.%s.features.width.", doubt, dataset)
+        raise InputError(f"{doubt} If it is right as it is, set datasets.{dataset}.features.width.")
     return odd
 
 
