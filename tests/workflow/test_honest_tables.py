@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 import yaml
 from kitchen import write_kitchen
+from manual import example_blocks
 from small_study import ENCODER, MAIN, MODEL, SENTENCES, TRAINING
 from workspaces import TINY, Workspace, built_once, rule_of
 
@@ -40,10 +41,11 @@ def kitchen(tmp_path_factory):
 
 
 def test_a_row_that_is_no_better_than_with_swapped_videos_is_marked(kitchen):
-    table = pd.read_csv(kitchen / f"{KITCHEN}.csv", index_col="model")
+    streams = KITCHEN.replace("main", "streams")
+    main, table = (pd.read_csv(kitchen / f"{name}.csv", index_col="model") for name in (KITCHEN, streams))
     assert table["beats swapped"][["env", "agent"]].tolist() == [True, False]
-    assert table.loc["env", "swapped C"] == table.loc["swapped-video", "C"] < table.loc["env", "C"]
-    text = kitchen.text(f"{KITCHEN}.md")
+    assert table.loc["env", "swapped C"] == main.loc["swapped-video", "C"] < table.loc["env", "C"]
+    text = kitchen.text(f"{streams}.md")
     assert "Agents only‡" in text and "Environment only‡" not in text and "‡ marks a model" in text
     run = kitchen.mlflow_runs("custom/custom")[1]["agent/seed0"]
     assert run.data.metrics["swapped-video/test/mart/C"] == pytest.approx(table.loc["agent", "swapped C"])
@@ -143,12 +145,10 @@ def test_a_table_says_where_its_rows_differ_in_versions(small):
     assert f"different versions: {versions}." in small.text(f"{MAIN}.md")
 
 
-def test_scene_words_are_not_picked_from_a_scored_videos_captions(checkout):
-    captions = checkout.json("raw/sample/train.json") | checkout.json("raw/sample/val.json")
-    captions["val-0000"]["sentences"][0] = "zebra " * 9
-    captions["train-0000"]["sentences"][0] = "okapi " * 9
-    (checkout / "all.json").write_text(json.dumps(captions))
-    checkout.change_params(datasets={"sample": {"scene_word_captions": "all.json"}})
-    checkout.snakemake(text := "data/sample/sample/text.safetensors")
-    stored = (checkout / text).read_bytes()
+def test_scene_words_are_not_picked_from_a_scored_videos_captions(small):
+    (small / "colours.py").write_text(example_blocks("parts.md", "python")[2] + "\n    embeds_frames = True\n")
+    (small / "all.csv").write_text(f"video,start,end,sentence\ne,0,9,{'zebra ' * 9}\nz,0,9,{'okapi ' * 9}\n")
+    small.change_params(extractors={"name": "colours:Colours"}, datasets={"d": {"scene_word_captions": "all.csv"}})
+    small.snakemake(text := "data/custom/d/text.safetensors")
+    stored = (small / text).read_bytes()
     assert b"okapi" in stored and b"zebra" not in stored

@@ -60,7 +60,10 @@ class BesideOutputs(FilePersistence):
 
     def backup_output(self, path: Path) -> None:
         """For `update()`. Snakemake's own copies a model, and restores it by writing into the file."""
-        return link(path, self._get_backup_path(path)) if path.is_file() else super().backup_output(path)
+        if path.is_file():
+            link(path, self._get_backup_path(path))
+        else:
+            super().backup_output(path)
 
     def restore_output(self, path: Path) -> bool:
         if not (backup := self._get_backup_path(path)).is_file():
