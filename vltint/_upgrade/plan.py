@@ -2,11 +2,11 @@
 
 import logging
 from collections.abc import Iterator
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from vltint._layout import PARAMS, ResultPaths
+from vltint._layout import PARAMS
 from vltint._upgrade import files, misread, models, receipts, records, shared, stamps
 from vltint._upgrade.settings import upgraded_settings
 from vltint._upgrade.step import Step
@@ -47,9 +47,7 @@ class Upgrade:
         yield from misread.annotations(study)
         yield from misread.overlaps(study)
         yield from misread.videos(study)
-        yield Step(
-            f"Stamp the results as of version {VERSION}, and link them into .vltint/kept.", partial(_keep, study.name)
-        )
+        yield Step(f"Stamp the results as of version {VERSION}, and link them into .vltint/kept.", _keep_all)
 
     def preview(self) -> str:
         lines = "".join(f"  - {step.description}\n" for step in self.steps)
@@ -66,5 +64,6 @@ class Upgrade:
         stamps.stamp(self.study.name)
 
 
-def _keep(study: str) -> None:
-    kept.keep(*Path("data", study).rglob("*"), *ResultPaths(study).root.rglob("*"))
+def _keep_all() -> None:
+    """Other studies' too, which DVC may delete before they are next built."""
+    kept.keep(*Path("data").glob("*/**/*"), *Path("results").glob("*/**/*"))

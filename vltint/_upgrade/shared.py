@@ -16,7 +16,7 @@ from vltint._layout import STATE, DataPaths, ResultPaths
 from vltint._records import record_of
 from vltint._upgrade.step import Step, change_record
 from vltint._userfiles import TIMED_SUFFIXES
-from vltint._workflow import locations
+from vltint._workflow import kept, locations
 from vltint._workflow.copies import keep_annotations, keep_predictions
 from vltint._workflow.locations import Source
 from vltint.config.data import TRAIN
@@ -44,6 +44,7 @@ def trim_copies(study: Study) -> Iterator[Step]:
             for file in path.rglob("*") if path.is_dir() else [path]:
                 if file.is_file():
                     link(file, STATE / "whole-copies" / file)
+                    kept.forget(file)
             shutil.rmtree(path) if path.is_dir() else path.unlink()
 
     if whole or sources:
@@ -100,5 +101,6 @@ def _move(study: Study, path: Path) -> None:
     read = record_of(attention := results.attention(path.parent.name)).get("input_checksums", {})
     if read.get(path.as_posix()) == f"sha256:{before}":
         change_record(attention, input_checksums=read | {path.as_posix(): f"sha256:{after}"})
+    kept.forget(results.report)
     results.report.unlink(missing_ok=True)  # which holds them too
     write_bytes(path, new)

@@ -5,6 +5,7 @@ DVC follows a link to a folder only where that link is itself a dependency, so d
 
 import logging
 import os
+from collections.abc import Iterable
 from pathlib import Path
 
 from vltint._layout import STATE
@@ -17,12 +18,13 @@ logger = logging.getLogger(__name__)
 _DVC_FILE, _FIRST_LINK = Path("dvc.yaml"), (STATE / "own/videos").as_posix()
 
 
-def watch_folders(study: Study) -> tuple[list[Path], list[Path]]:
+def watch_folders(study: Study, others: Iterable[Path] = ()) -> tuple[list[Path], list[Path]]:
     """Adds to dvc.yaml what it lacks. Returns the folders that DVC can read, and the links that dvc.yaml lists.
 
     None is ever taken out, since DVC has read the file by the time that its first stage runs.
     """
-    folders = dict.fromkeys(each.path for each in locations.own_sources(study) if each.suffixes and each.is_present)
+    sources = (each.path for each in locations.own_sources(study) if each.suffixes and each.is_present)
+    folders = dict.fromkeys([*sources, *others])
     watched = [folder for folder in folders if _suits_dvc(folder)]
     stage = (read_yaml(_DVC_FILE).get("stages") or {}).get("features", {}) if _DVC_FILE.exists() else {}
     links = [name for name in stage.get("deps", ()) if name.startswith(_FIRST_LINK)]

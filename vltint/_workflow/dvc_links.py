@@ -16,6 +16,7 @@ from vltint._workflow import locations
 from vltint._workflow.checks import check_starts
 from vltint._workflow.code.param import source_files
 from vltint._workflow.code.sources import PACKAGE
+from vltint._workflow.code.users import data_folders, users_modules
 from vltint._workflow.dvc_folders import watch_folders
 from vltint.config.definitions import place_in_study
 from vltint.config.load import SHIPPED, study_files
@@ -87,7 +88,12 @@ def _link(study: Study) -> None:
 
     if study.share_frames:
         write_text(_OWN / "reports/share_frames", "true\n")
-    watched, slots = watch_folders(study)
+    # A new file in a part's folder of data enters `features`, whose run links it for the later stages.
+    classes = [
+        extractors_class_name(study.extractors),
+        *(c for v in study.variants.values() for c in v.classes.values()),
+    ]
+    watched, slots = watch_folders(study, (folder for each in users_modules(classes) for folder in data_folders(each)))
     for slot, folder in zip_longest(slots, watched[: len(slots)]):
         if folder:
             _point(slot, folder)

@@ -63,6 +63,10 @@ def data_files(module: Module) -> dict[str, Path]:
     return files
 
 
+def data_folders(module: Module) -> list[Path]:
+    return [path for name in _declared(module) if (path := module.path.parent / Path(name).expanduser()).is_dir()]
+
+
 def _declared(module: Module) -> list[str]:
     match module.statements.get(_DECLARATION):
         case None:
