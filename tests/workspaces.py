@@ -75,13 +75,15 @@ class Outcome:
     @property
     def jobs(self):
         """The finished jobs, named like train/sample/env/0."""
-        lines = re.findall(r"^\[\d+/\d+\] (.+) \(\d+ s\)$", self.output, re.MULTILINE)
-        return {line.replace(" ", "/") for line in lines}
+        return self._ending(r"\d+ s")
 
     @property
     def put_back(self):
         """The jobs whose kept results came back without any work."""
-        lines = re.findall(r"^\[\d+/\d+\] (.+) \(put back as it was\)$", self.output, re.MULTILINE)
+        return self._ending("put back as it was")
+
+    def _ending(self, how):
+        lines = re.findall(rf"^\[\d+/\d+\] (.+) \({how}\)$", self.output, re.MULTILINE)
         return {line.replace(" ", "/") for line in lines}
 
     @property

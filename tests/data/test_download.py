@@ -147,8 +147,10 @@ def test_a_full_disk_is_noticed_first(tmp_path):
 
 def test_the_workflow_downloads_and_unpacks_a_split_archive(server, tmp_path):
     names = [f"v_{number}" for number in range(4)]
-    archive = tar_of({f"all/{name}.mp4": write_clock(tmp_path / "v.mp4", rate=2).read_bytes() for name in names})
-    captions = {name: {"duration": 6, "timestamps": [[0, 6]], "sentences": ["a grey wall"]} for name in names}
+    clocks = (write_clock(tmp_path / "v.mp4", rate=2 + number).read_bytes() for number in range(4))
+    archive = tar_of({f"all/{name}.mp4": clock for name, clock in zip(names, clocks, strict=True)})
+    events = {"duration": 6, "timestamps": [[0, 6]], "sentences": ["a grey wall"]}
+    captions = {name: events | {"subset": "train" if name < "v_2" else "val"} for name in names}
     server.files = {"/c.json": json.dumps(captions).encode(), "/part-0": archive[:500], "/part-1": archive[500:]}
     sources = {
         path[1:]: {"urls": server.url + path, "sha256": sha256(content)} for path, content in server.files.items()
@@ -163,8 +165,8 @@ def test_the_workflow_downloads_and_unpacks_a_split_archive(server, tmp_path):
         {"study": "custom", "datasets": {"d": dataset}, "extractors": {"name": "pixels", "snippets": 2}, **TINY}
     )
     output = workspace.snakemake("features").output
-    assert "Test use only." in output and "4 videos are in both train and val" in output
-    assert workspace.json("data/custom/d/coverage.json")["splits"]["val"]["usable"] == 4
+    assert "Test use only." in output
+    assert workspace.json("data/custom/d/coverage.json")["splits"]["val"]["usable"] == 2
     shutil.rmtree(workspace / "raw/d/videos")
     shutil.rmtree(workspace / "raw/d/archives")
     server.requests.clear()

@@ -115,7 +115,7 @@ def test_a_bad_file_is_left_out_like_a_bad_video(tmp_path, write):
     write("train.json", dict.fromkeys("abcdefgh", captions))
     write("val.json", dict.fromkeys("ij", captions))
     for name in "defghij":
-        save(write("f/.keep", "").parent, f"{name}.npy", ROWS)
+        save(write("f/.keep", "").parent, f"{name}.npy", ROWS + ord(name))
     write("f/a.npy", "damaged")
     save(tmp_path, "f/b.npy", ROWS * np.nan)
     save(tmp_path, "f/c.npy", ROWS.T)
@@ -137,11 +137,12 @@ def test_a_bad_file_is_left_out_like_a_bad_video(tmp_path, write):
 def test_the_manuals_example_reads_the_authors_release(tmp_path, write):
     captions = {"duration": 9, "timestamps": [[0, 4]], "sentences": ["a dog runs"]}
     for name in ("train", "anet_entities_val_1", "anet_entities_val_2", "anet_entities_test_1", "anet_entities_test_2"):
-        write(f"captions/{name}.json", {"v_a": captions})
-    write("anet/c3d_env/v_a.json", vltint_json([[[1] * 2048]] * 3))
-    write("anet/c3d_agent/v_a.json", vltint_json([[[1] * 2048]] * 3))
-    write("anet/clip_b16/lang_feature/v_a.json", [["dog"]] * 3)
-    write("anet/clip_b16/sent_feature/v_a.json", [[0.5]])
+        write(f"captions/{name}.json", {"v_a" if name == "train" else "v_b": captions})
+    for value, video in enumerate(("v_a", "v_b"), start=1):
+        write(f"anet/c3d_env/{video}.json", vltint_json([[[value] * 2048]] * 3))
+        write(f"anet/c3d_agent/{video}.json", vltint_json([[[value] * 2048]] * 3))
+        write(f"anet/clip_b16/lang_feature/{video}.json", [["dog"]] * 3)
+        write(f"anet/clip_b16/sent_feature/{video}.json", [[0.5]])
     example = next(block for block in example_blocks("features.md", "yaml") if "kind: vltint" in block)
     write("params.yaml", "study: paper\n" + example)
     workspace = Workspace(tmp_path)

@@ -136,7 +136,7 @@ def test_save_and_load_agree(model, tmp_path):
     vocabulary = Vocabulary(tuple(f"w{index}" for index in range(VOCABULARY - 7)), ("frying pan", "wok"))
     lexicon = Lexicon(vocabulary, np.array([8, 9]), np.eye(2, 8, dtype=np.float32))
     save_model(tmp_path, SavedModel(model, lexicon, {"name": "light"}, {"name": "light"}, {}))
-    loaded, batch = load_model(tmp_path, torch.device("cpu")), collate(random_examples())
+    loaded, batch = load_model(tmp_path, torch.device("cpu"), trust_code=True), collate(random_examples())
     assert torch.equal(loaded.model(batch).logits, model(batch).logits)
     assert (loaded.lexicon.vocabulary, loaded.extractors["name"]) == (vocabulary, "light")
 

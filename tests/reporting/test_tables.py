@@ -78,12 +78,11 @@ def test_repeated_phrases_are_marked():
     assert [[word for word, repeated in words if repeated] for words in marked] == [[], ["a", "man", "hits", "the"]]
 
 
-def test_the_report_is_self_contained(built):
+def test_the_report_needs_only_its_frames(built):
     report = (built / "results/sample/report.html").read_text()
-    assert all(address.startswith(("data:", "#")) for address in re.findall(r'(?:src|href)="([^"]*)', report))
-    assert all(
-        part in report for part in ("image/jpeg", "image/png", 'class="box kept"', 'class="box"', "<b>reference</b>")
-    )
+    files = [each for each in re.findall(r'(?:src|href)="([^"]*)', report) if not each.startswith(("data:", "#"))]
+    assert files and all(file.startswith("frames/") and (built / "results/sample" / file).exists() for file in files)
+    assert all(part in report for part in ("image/png", 'class="box kept"', 'class="box"', "<b>reference</b>"))
 
 
 @pytest.mark.parametrize(

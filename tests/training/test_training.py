@@ -122,6 +122,17 @@ def test_deterministic_kernels_hold_for_the_training_alone(wanted, monkeypatch):
     assert seen == [wanted] and not torch.are_deterministic_algorithms_enabled()
 
 
-def test_unused_new_settings_are_stored_as_before():
-    assert not {"deterministic", "batch_by_size"} & TrainingSettings().model_dump().keys()
-    assert TrainingSettings(deterministic=True).model_dump()["deterministic"] is True
+def test_standardising_makes_a_model_blind_to_its_streams_offset_and_scale():
+    def trained(change):
+        examples = [
+            replace(each, environment=change(each.environment), agents=change(each.agents))
+            for each in random_examples()
+        ]
+        model = tiny_model(standardise=True)
+        settings = TrainingSettings(epochs=1, learning_rate=1e-9)
+        progress = Trainer(Objective(model, LossSettings(), 8), settings, examples, validate=lambda _: 0.0).run()
+        model.load_state_dict(progress.best_weights)
+        return model.eval()(collate(examples)).logits
+
+    offsets = np.linspace(-50, 50, 10, dtype=np.float32)
+    torch.testing.assert_close(trained(lambda rows: 3 * rows + offsets), trained(lambda rows: rows), atol=1e-3, rtol=0)

@@ -26,7 +26,8 @@ def test_a_killed_training_resumes_to_the_same_bytes(checkout, tmp_path):
 def test_extraction_resumes_and_takes_no_half_written_file(checkout):
     features = sorted((checkout / "data/sample/sample/features").iterdir())
     originals = [path.read_bytes() for path in features]
-    shutil.rmtree(checkout / "data/sample/sample/shards")
+    for folder in ("data/sample/sample/shards", ".vltint/kept"):
+        shutil.rmtree(checkout / folder)
     features[0].unlink()
     features[1].write_bytes(originals[1][:-50])
     features[2].write_bytes(originals[2][:-1] + bytes([originals[2][-1] ^ 1]))
@@ -48,5 +49,5 @@ def test_a_dying_scorer_shows_its_cause_and_the_model_survives(checkout):
 
 def test_a_training_spans_two_processes(checkout):
     checkout.change_params(variants=["vltint"], training={"devices": 2, "epochs": 1})
-    assert checkout.snakemake("models").jobs == {JOB}
+    assert checkout.snakemake("models").work == {JOB}
     assert checkout.json(f"{MODEL}/model.json")["training"]["training"]["devices"] == 2

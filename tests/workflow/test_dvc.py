@@ -68,7 +68,7 @@ def test_status_names_the_stages_that_a_change_touches(checkout):
         assert stale(checkout) == stages, path
         (checkout / path).write_text(original)
     checkout.change_params(decoding={"beam": 2})
-    assert stale(checkout) == {"link", "reports"}
+    assert stale(checkout) == {"link", "models", "reports"}  # a model's folder holds its decoding
     checkout.change_params(extractors={"snippets": 5})
     assert "features" in stale(checkout)
 

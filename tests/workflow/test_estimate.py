@@ -25,7 +25,11 @@ def test_a_new_study_is_estimated_without_extracting_or_training(tmp_path):
     assert list(rows) == names
     hours = [float(each) for each, _ in rows.values()]
     assert hours[1] > 10 * hours[0] and hours[-1] == pytest.approx(sum(hours[:-1]), abs=0.03)
-    assert not [*tmp_path.glob("data/*/*/features"), *tmp_path.glob("results/*/models"), *tmp_path.glob(".vltint/tmp*")]
+    assert not [
+        *tmp_path.glob("data/*/*/features"),
+        *tmp_path.glob("results/*/models/*/*"),
+        *tmp_path.glob(".vltint/tmp*"),
+    ]
 
 
 def test_built_features_are_read_and_left_as_they_are(checkout):

@@ -15,7 +15,7 @@ def workspace(tmp_path, write):
         events = {"timestamps": [[0, 2], [3, 6]], "sentences": ["a dark wall", "a light wall"]}
         write(f"{split}.json", dict.fromkeys(names, events))
         for name in names:
-            write_clock(tmp_path / f"videos/{name}.mp4", rate=2)
+            write_clock(tmp_path / f"videos/{name}.mp4", rate=2, size=(48, 2 * ord(name)))
     dataset = {"videos": "./videos", "splits": {"train": "./train.json", "val": "./val.json"}}
     workspace = Workspace(tmp_path)
     workspace.write_params({"study": "custom", "datasets": {"d": dataset}, "extractors": {"snippets": 2}, **TINY})
@@ -36,18 +36,17 @@ def test_a_wrong_network_stops_the_run_before_any_job(extractors, message, works
     workspace.change_params(extractors=extractors, variants=["env"])
     outcome = workspace.snakemake(check=False)
     assert outcome.status and message in outcome.output and "Traceback" not in outcome.output
-    assert not outcome.jobs and not workspace.files("data", "results")
+    assert not outcome.jobs and all(file.endswith("/.version.json") for file in workspace.files("data", "results"))
 
 
 def test_the_manuals_extractors_train_caption_and_go_stale_when_edited(workspace):
     (workspace / "colours.py").write_text(example_blocks("parts.md", "python")[2])
     workspace.change_params(**yaml.safe_load(example_blocks("parts.md", "yaml")[2]))
     model = "results/custom/models/d/env/seed0"
-    workspace.snakemake(f"{model}/model.json")
+    workspace.snakemake("models")
     assert workspace.json("data/custom/d/index.json")["widths"] == {"environment": 4 * 4 * 3}
     output = workspace.run("vltint", "caption", "videos/d.mp4", "--model", model, "--events", "0-2", "--format", "json")
-    notice, _, captions = output.output.partition("\n")
-    assert "needs the module 'colours'" in notice and len(json.loads(captions)["results"]["d"]) == 1
+    assert len(json.loads(output.output)["results"]["d"]) == 1 and (workspace / model / "modules/colours.py").exists()
 
     workspace.append("colours.py")
     assert "extract/d/0" in workspace.planned("features")

@@ -48,7 +48,7 @@ def test_a_row_that_is_no_better_than_with_swapped_videos_is_marked(kitchen):
     text = kitchen.text(f"{streams}.md")
     assert "Agents only‡" in text and "Environment only‡" not in text and "‡ marks a model" in text
     run = kitchen.mlflow_runs("custom/custom")[1]["agent/seed0"]
-    assert run.data.metrics["swapped-video/test/mart/C"] == pytest.approx(table.loc["agent", "swapped C"])
+    assert run.data.metrics["swapped-check/test/mart/C"] == pytest.approx(table.loc["agent", "swapped C"])
 
 
 def test_init_blocks_no_repetition_and_an_r4_that_blocking_sets_is_marked_and_not_ranked(kitchen):

@@ -19,9 +19,8 @@ def captions(names):
 def test_init_and_dvc_repro_on_a_messy_folder(tmp_path, write, cli):
     videos = tmp_path / "my {videos} é"
     for number, name in enumerate(NAMES):
-        write_clock(
-            videos / f"part {number % 2}" / (name + SUFFIXES[number % 5]), rate=5, seconds=20 if name == "longer" else 6
-        )
+        path = videos / f"part {number % 2}" / (name + SUFFIXES[number % 5])
+        write_clock(path, rate=5, seconds=20 if name == "longer" else 6, size=(48, 64 + 2 * number))
     (videos / "empty.mp4").touch()
     write_silence(videos / "radio.mp4")
     train = write("train.json", captions([*NAMES[:5], "empty", "radio", "absent", "longer"]))
@@ -108,7 +107,7 @@ def test_the_paper_study_is_planned_whole(tmp_path):
     workspace = Workspace(tmp_path)
     workspace.write_params({"study": "paper"})
     rules = [job.split("/")[0] for job in workspace.planned()]
-    assert [rules.count(rule) for rule in ("fetch_videos", "extract", "train", "predict")] == [2, 64, 108, 114]
+    assert [rules.count(rule) for rule in ("fetch_videos", "extract", "train", "predict")] == [2, 64, 108, 148]
 
 
 def test_the_paper_study_on_real_annotations_reports_its_coverage(shared, tmp_path):

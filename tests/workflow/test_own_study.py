@@ -157,10 +157,10 @@ def test_the_notebook_captions_from_arrays_as_the_study_does(study, monkeypatch,
             captioner.features(streams=wrong, duration=12)
 
 
-def test_a_model_says_which_module_it_imports_and_takes_only_a_subclass(copy):
+def test_a_model_lists_its_modules_and_takes_only_a_subclass(copy):
     folder = copy / f"{MODELS}/gated.learning_rate-0.01/seed0"
-    load = ("python", "-c", f"import vltint; vltint.Captioner({str(folder)!r})")
-    assert "needs the module 'gated'. Importing it" in copy.run(*load).output
+    load = ("python", "-c", f"import vltint; vltint.Captioner({str(folder)!r}, trust_code=True)")
+    copy.run(*load)
     card = json.loads((folder / "model.json").read_text())
     assert card["modules"] == ["gated"]
     (folder / "model.json").write_text(json.dumps(merged(card, {"settings": {"encoder": "builtins:dict"}})))

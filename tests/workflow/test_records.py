@@ -42,7 +42,7 @@ def live_scores(workspace):
     for experiment in client.search_experiments():
         for run in client.search_runs([experiment.experiment_id], "tags.in_tables = 'true'"):
             for name, value in run.data.metrics.items():
-                if "/" in name:
+                if "/" in name and not name.startswith("swapped-check/"):  # which is no row
                     row = run.info.run_name.partition("/")[0]
                     *_, row, split, protocol, metric = row, *name.split("/")
                     scores.append((experiment.name.partition("/")[2], split, row, protocol, metric, value))
@@ -77,6 +77,7 @@ def test_after_any_changes_the_live_runs_equal_the_summary_and_a_new_build(seed,
         study.snakemake()
         assert live_scores(study) == summary_scores(study), state
         files = list(study.root.glob("results/custom/evaluations/*/*/*/scores.*.json"))
+        files = [file for file in files if "~" not in file.parts[-3]]
         assert len(files) == len({score[:3] for score in summary_scores(study)}), state
     fresh = Workspace(tmp_path / "fresh")
     write_data(fresh)

@@ -81,6 +81,7 @@ def test_a_variant_with_a_new_stream_retrains_no_other(checkout):
     assert {job for job in ran if job.startswith(("train", "predict"))} == {
         "train/sample/detector-words/0",
         "predict/sample/detector-words/0",
+        "predict/sample/swapped-video~detector-words/0",
     }
 
 
@@ -105,10 +106,9 @@ def test_the_manuals_decoder_and_another_system_become_rows(checkout):
 def test_decoding_settings_do_not_retrain(checkout):
     checkout.change_params(variant_settings={"env": {"decoding": {"beam": 2, "block_ngrams": 3}}})
     assert checkout.snakemake().work == evaluation_of("env")
-    assert (
-        "Environment only (beam 2, no repeated 3-grams)"
-        in (checkout / "results/sample/tables/streams.sample.val.mart.md").read_text()
-    )
+    assert "Environment only (beam 2, no repeated 3-grams)" in (
+        checkout / "results/sample/tables/streams.sample.val.mart.md"
+    ).read_text().replace("‡", "")
 
 
 def test_touching_and_deleting_local_state_rerun_nothing(checkout):
@@ -141,7 +141,8 @@ def test_code_reruns_its_own_stage_and_can_be_accepted(checkout):
     assert checkout.planned() >= TRAININGS and "extract/sample/0" not in checkout.planned()
     checkout.append("vltint/features/pixels.py")
     checkout.run("vltint", "accept")
-    assert checkout.planned() == set()
+    assert work(checkout.planned()) == set()
+    shutil.rmtree(checkout / ".vltint/kept")
     (checkout / "data/sample/sample/features/val-0000.safetensors").unlink()
     assert checkout.snakemake("models").jobs == {"extract/sample/0", "index_features/sample"}
     assert "extracted 1 of its 22" in checkout.log("extract/sample/0")

@@ -63,7 +63,7 @@ def test_a_dry_run_works_during_a_run_and_a_second_run_is_refused(checkout):
     checkout.change_params(variant_settings={"env": {"training": {"epochs": 10_000, "patience": 10_000}}})
     with checkout.running("snakemake", "models", "--cores", "1", stderr=subprocess.DEVNULL) as process:
         wait_for(lambda: "epoch 4," in checkout.log("train/sample/env/0"), process)
-        assert checkout.planned("models") == {"train/sample/env/0"}
+        assert work(checkout.planned("models")) == {"train/sample/env/0"}
         second = checkout.snakemake("models", check=False)
         assert second.status == 2 and "Another run is active" in second.output
 

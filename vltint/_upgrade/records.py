@@ -39,7 +39,7 @@ def carry_over(study: Study) -> Iterator[Step]:
         for path, record in changed.items():
             write_record(path, "provenance", record)
 
-    yield Step("Carry over the results that a release, and your modules as they are, explain." + outcome(counts), write)
+    yield Step("Keep the results that a release made with your modules as they are now." + outcome(counts), write)
 
 
 def outcome(counts: Counter[str]) -> str:

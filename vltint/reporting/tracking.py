@@ -210,8 +210,9 @@ def training_run(
 
 
 def metric_name(row: str, split: str, protocol: str, metric: str) -> str:
-    """The swapped-video scores belong to the run of the model that made them. MLflow bars @."""
-    return f"{f'{SWAPPED}/' if is_swapped(row) else ''}{split}/{protocol}/{metric.replace('@', '')}"
+    """Scores with swapped videos belong to the run of the model that made them. MLflow bars @."""
+    prefix = f"{SWAPPED}/" if row == SWAPPED else "swapped-check/" if is_swapped(row) else ""
+    return f"{prefix}{split}/{protocol}/{metric.replace('@', '')}"
 
 
 def statistics_folder(row: str) -> str:

@@ -62,6 +62,7 @@ def estimate(study: Study, has_features: bool, scratch: Path) -> Iterator[Stage]
         yield _training(study, dataset, models, counts, starts["train"])
         yield _evaluation(study, dataset, models, counts, starts)
     reports = [starts["score_table"] for _ in table_names(study)] + [starts[step] for step in _LAST_STEPS]
+    reports += [starts["score_table"]] * len(study.datasets) * len(study.trainings) * len(study.seeds)  # pack_model
     yield Stage("tables and report", _wall_seconds(study.resources.other, reports))
 
 
@@ -119,7 +120,7 @@ def _evaluation(
     study: Study, dataset: str, models: dict[str, ModelTrial], counts: dict[str, int], starts: dict[str, float]
 ) -> Stage:
     videos = sum(counts[split] for split in study.datasets[dataset].evaluated)
-    rows = [models[study.variant_of(row)] for row in study.seeded_rows] * len(study.seeds)
+    rows = [models[study.variant_of(row)] for row in study.seeded_rows * len(study.seeds) + study.swap_checks]
     predictions = [starts["predict"] + videos * trial.prediction_per_video for trial in rows]
     scorings = [starts["score"] + _scoring_seconds(study, dataset, videos)] * (len(rows) + len(study.controls))
     seconds = _wall_seconds(study.resources.predict, predictions) + _wall_seconds(study.resources.other, scorings)
