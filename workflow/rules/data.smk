@@ -8,7 +8,8 @@ include: "../helpers/data.smk"
 checkpoint fetch_annotations:
     """Downloads an annotation file and verifies it."""
     output:
-        f"{RAW}/{{file}}",
+        # Not deleted beforehand, since the user may have put it there by hand.
+        update(f"{RAW}/{{file}}"),
     log:
         f"{LOGS}/fetch_annotations/{{dataset}}/{{file}}.log",
     wildcard_constraints:
