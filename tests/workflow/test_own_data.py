@@ -69,7 +69,7 @@ def test_init_and_dvc_repro_on_a_messy_folder(tmp_path, write, cli):
     assert workspace.snakemake("models").jobs == {"read_annotations/custom"}
 
 
-@pytest.mark.parametrize(("videos", "epochs"), [(4, 60), (160, 30), (900, 16), (2000, 30), (5000, None)])
+@pytest.mark.parametrize(("videos", "epochs"), [(4, 60), (160, 30), (900, 24), (2000, 30), (5000, None)])
 def test_init_gives_few_videos_more_epochs_and_many_the_papers_settings(videos, epochs, tmp_path, write, cli):
     file = write("a.json", captions(map(str, range(videos))))
     assert cli("init", tmp_path / "w", "--train", file, "--val", file, "--variant", "blind")[0] == 0

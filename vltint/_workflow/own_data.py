@@ -28,17 +28,9 @@ _FEWEST_STEPS, _MOST_EPOCHS = 300, 60  # few videos make short epochs, so they g
 _SIZES: dict[int, dict[str, Any]] = {
     3000: {
         # So few steps need a high rate. Without standardised streams and a long warm-up, a model that lacks the
-        # contrastive term learns at that rate to ignore the video.
-        "model": {
-            "width": 256,
-            "heads": 4,
-            "feed_forward": 256,
-            "layers": 1,
-            "dropout": 0.2,
-            "scene_words": 10,
-            "standardise": True,
-        },
-        "training": {"epochs": 16, "batch_size": 16, "learning_rate": 3e-3, "warmup": 0.5},
+        # contrastive term learns at that rate to ignore the video. With less dropout, it learns the videos by heart.
+        "model": {"width": 256, "heads": 4, "feed_forward": 256, "layers": 1, "dropout": 0.3, "standardise": True},
+        "training": {"epochs": 24, "batch_size": 16, "learning_rate": 2e-3, "warmup": 0.5},
         # At full weight, a small model spends most of its few epochs on the contrastive term.
         "loss": {"contrastive_weight": 0.1, "repetition_weight": 1.0},
     },
