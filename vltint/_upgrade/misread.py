@@ -70,9 +70,10 @@ def videos(study: Study) -> Iterator[Step]:
     """Once for each data set, when its files are on this machine."""
     for name in study.datasets:
         paths = DataPaths(study.name, name)
-        is_due = has_receipts(study.name, name) and name not in aliases_of(study.name)["checked"]
+        if not has_receipts(study.name, name) or name in aliases_of(study.name)["checked"]:
+            continue
         is_at_hand = study.extracts(name) and all(source.is_present for source in locations.media(study, name))
-        if is_due and is_at_hand and paths.listing.exists():
+        if is_at_hand and paths.listing.exists():
             yield from _check_videos(study, name, paths)
 
 

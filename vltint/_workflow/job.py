@@ -49,7 +49,8 @@ class Task:
 
 def job_folder(kind: str, log: str | Path) -> Path:
     """A place of the job's own, named like its log: logs/<study>/<job>.log -> .vltint/<study>/<kind>/<job>"""
-    return STATE.joinpath(*(parts := Path(log).with_suffix("").parts)[1:2], kind, *parts[2:])
+    study, *job = Path(log).with_suffix("").parts[1:]
+    return STATE.joinpath(study, kind, *job)
 
 
 def reuse_note(log: str | Path) -> Path:
