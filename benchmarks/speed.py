@@ -12,7 +12,7 @@ from typing import Any
 from contest import RATIOS, compare
 from workload import Workload
 
-from vltint._errors import InputError
+from vltint._base.errors import InputError
 
 
 def compare_models(workload: Workload, options: argparse.Namespace) -> list[dict[str, Any]]:

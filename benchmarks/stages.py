@@ -19,8 +19,8 @@ from ours import Ours
 from random_weights import write_random_weights
 from workload import FEATURE_WIDTH, MAX_EVENTS, SNIPPETS, TEXT_WIDTH, Workload
 
-from vltint._allocator import reuse_freed_memory
-from vltint._layout import DataPaths
+from vltint._base.allocator import reuse_freed_memory
+from vltint._base.layout import DataPaths
 from vltint.config.base import Part
 from vltint.config.features import ExtractorSettings
 from vltint.config.model import ModelSettings

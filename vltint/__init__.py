@@ -6,8 +6,8 @@ The public API is `__all__` here and in each subpackage or module whose name has
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from vltint._errors import InputError, JobError
-from vltint._install import REMEDY
+from vltint._base.errors import InputError, JobError
+from vltint._base.install import REMEDY
 
 if TYPE_CHECKING:
     from vltint.captioner import Captioner

@@ -9,12 +9,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from vltint._cuda import default_device
-from vltint._errors import InputError, suggest
-from vltint._files import read_record
-from vltint._inspection import Inspection, inspect_events
-from vltint._layout import MODEL_DECODING
-from vltint._trust import importing_from_copy
+from vltint._base.cuda import default_device
+from vltint._base.errors import InputError, suggest
+from vltint._base.files import read_record
+from vltint._base.layout import MODEL_DECODING
 from vltint.config.base import PARTS, validated
 from vltint.config.decoding import DecodingSettings
 from vltint.config.features import ExtractorSettings
@@ -33,7 +31,9 @@ from vltint.features.store import Features
 from vltint.features.streams.alignment import aligned
 from vltint.features.streams.reading import as_track, content_of
 from vltint.features.streams.track import Track
+from vltint.models.inspection import Inspection, inspect_events
 from vltint.models.saved import read_model
+from vltint.models.trust import importing_from_copy
 from vltint.models.vltint import VLTinT
 from vltint.search import generate, with_sentences
 

@@ -8,8 +8,8 @@ import torch.distributed as dist
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from vltint._errors import InputError
-from vltint._plugins import check_arguments, load_subclass
+from vltint._base.errors import InputError
+from vltint._base.plugins import check_arguments, load_subclass
 from vltint.config.model import ModelSettings
 from vltint.config.training import LossSettings, TermSettings
 from vltint.data.batch import Batch

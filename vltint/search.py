@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from vltint._cuda import attention_without_cudnn
-from vltint._errors import InputError
-from vltint._progress import bar
+from vltint._base.cuda import attention_without_cudnn
+from vltint._base.errors import InputError
+from vltint._base.progress import bar
 from vltint.data.batch import Batch
 from vltint.data.events import Event
 from vltint.data.vocabulary import BOS, EOS, PAD, SPECIAL_TOKENS, Vocabulary

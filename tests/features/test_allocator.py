@@ -8,7 +8,7 @@ import pytest
 
 PROGRAM = """
 import resource, sys
-from vltint._allocator import reuse_freed_memory
+from vltint._base.allocator import reuse_freed_memory
 
 if sys.argv[1] == "True":
     reuse_freed_memory()

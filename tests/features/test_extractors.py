@@ -8,7 +8,7 @@ from tiny import tiny_model
 from videos import write_clock
 
 from vltint import InputError
-from vltint._layout import DataPaths
+from vltint._base.layout import DataPaths
 from vltint.config.features import ExtractorSettings
 from vltint.data.annotations import read_annotations
 from vltint.data.events import Event, Video, snippets_of

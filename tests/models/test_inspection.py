@@ -6,12 +6,12 @@ import torch
 from tiny import SNIPPETS, VOCABULARY, WIDTH, tiny_model
 
 from vltint import Event
-from vltint._inspection import inspect_events
 from vltint.config.decoders import DECODERS
 from vltint.data import Vocabulary, collate
 from vltint.features import Features, make_example
 from vltint.features.text_store import Lexicon
 from vltint.models import SavedModel
+from vltint.models.inspection import inspect_events
 
 EVENTS = [Event(0, 3, "w7 w9 w8"), Event(4, 11, "w10 unheard"), Event(9, 12, "w8 w8 w12 w7")]
 

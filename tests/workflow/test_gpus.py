@@ -46,7 +46,7 @@ def gpu(monkeypatch):
 )
 def test_a_gpu_that_torch_cannot_use_is_explained(answers, message, gpu, caplog):
     from vltint import InputError
-    from vltint._cuda import default_device
+    from vltint._base.cuda import default_device
     from vltint._workflow.devices import require_working_gpus
 
     gpu(*answers)
@@ -59,7 +59,7 @@ def test_a_gpu_that_torch_cannot_use_is_explained(answers, message, gpu, caplog)
     "answers", [((8, 9),), ((13, 0), "13.0", ["sm_90", "compute_120"]), ((9, 0), None, ["gfx90a"])]
 )
 def test_a_gpu_that_it_can_use_is_taken(answers, gpu):
-    from vltint._cuda import default_device
+    from vltint._base.cuda import default_device
 
     gpu(*answers)
     assert default_device().type == "cuda"

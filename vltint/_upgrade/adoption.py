@@ -9,9 +9,9 @@ from snakemake.api import SnakemakeApi
 from snakemake.persistence import RECORD_FORMAT_VERSION, MetadataRecord
 from snakemake.settings.types import OutputSettings, ResourceSettings
 
-from vltint._files import read_record, write_record
-from vltint._layout import ResultPaths, file_name
-from vltint._records import record_path
+from vltint._base.files import read_record, write_record
+from vltint._base.layout import ResultPaths, file_name
+from vltint._base.records import record_path
 from vltint._upgrade.keys import RECEIPT, OldJobs
 from vltint._upgrade.receipts import code_of, recorded_digest
 from vltint._workflow import digests, launch, locations, params

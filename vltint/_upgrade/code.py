@@ -4,8 +4,8 @@ import ast
 from collections.abc import Iterator
 from typing import Any
 
-from vltint import _fingerprints
-from vltint._errors import InputError
+from vltint._base import fingerprints
+from vltint._base.errors import InputError
 from vltint._upgrade.releases import releases
 from vltint._version import VERSION
 from vltint._workflow.accepted import AcceptedCode
@@ -75,12 +75,12 @@ def _param_of_0_2(modules: dict[str, list[str]], step: str, classes: tuple[str, 
     while waiting:
         each = waiting.pop()
         if isinstance(each, Module) and each.name not in hashes:
-            hashes[each.name] = _fingerprints.of_value(_meaning_in_0_2(each.tree))
+            hashes[each.name] = fingerprints.of_value(_meaning_in_0_2(each.tree))
             waiting += _followed_in_0_2(each)
         elif isinstance(each, str) and each in modules and each not in hashes:
             hashes[each], *imported = modules[each]
             waiting += imported
-    return f"code({','.join([step, *named])})={_fingerprints.of_value(sorted(hashes.items()))}"
+    return f"code({','.join([step, *named])})={fingerprints.of_value(sorted(hashes.items()))}"
 
 
 def _followed_in_0_2(module: Module) -> Iterator[str | Module]:

@@ -5,9 +5,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from vltint import _fingerprints
-from vltint._files import read_record, write_bytes, write_record
-from vltint._layout import revisions_file
+from vltint._base import fingerprints
+from vltint._base.files import read_record, write_bytes, write_record
+from vltint._base.layout import revisions_file
 from vltint._upgrade import stamps
 from vltint._upgrade.step import Step
 from vltint._workflow import digests, kept
@@ -23,7 +23,7 @@ _RELEASED_DVC_FILES = ("aad5f04fbbca37fb2b39", "d240703414732f9d4a36")  # of ver
 
 def workflow_files(needs_snakefile: bool) -> Iterator[Step]:
     """A file that the user has edited stays as it is."""
-    if _DVC_FILE.exists() and _fingerprints.of_bytes(_DVC_FILE.read_bytes().replace(b"\r", b"")) in _RELEASED_DVC_FILES:
+    if _DVC_FILE.exists() and fingerprints.of_bytes(_DVC_FILE.read_bytes().replace(b"\r", b"")) in _RELEASED_DVC_FILES:
         yield Step(
             f"Replace {_DVC_FILE} by today's.", partial(write_bytes, _DVC_FILE, (SHIPPED / _DVC_FILE).read_bytes())
         )
@@ -47,7 +47,7 @@ def add_aliases(study: str, names: Mapping[str, str], checked: str | None = None
 
 def by_samples(*files: Path) -> dict[str, str]:
     """Earlier releases knew a large file by a hash of samples. It keeps that name until any byte of it changes."""
-    hashes = {whole: _fingerprints.of_samples(file) for file in files if (whole := digests.of_file(file))}
+    hashes = {whole: fingerprints.of_samples(file) for file in files if (whole := digests.of_file(file))}
     return {whole: sampled for whole, sampled in hashes.items() if not whole.startswith(sampled)}
 
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from vltint import _fingerprints
-from vltint._files import read_record
-from vltint._layout import MODEL_CARD, DataPaths, ResultPaths
+from vltint._base import fingerprints
+from vltint._base.files import read_record
+from vltint._base.layout import MODEL_CARD, DataPaths, ResultPaths
 from vltint._workflow import digests, locations
 from vltint.config.data import TRAIN
 from vltint.config.study import SWAPPED, Study
@@ -20,7 +20,7 @@ _BULK_BYTES = 512 * 1024**2
 
 
 def _sampled(path: Path) -> str | None:
-    return _fingerprints.of_samples(path) if path.is_file() else None
+    return fingerprints.of_samples(path) if path.is_file() else None
 
 
 def _of_file(path: Path) -> str | None:
@@ -70,14 +70,14 @@ class OldJobs:
         return folder / ".receipts" / (f"extract.{job['shard']}.json" if rule == "extract" else f"{rule}.json")
 
     def _key(self, rule: str, settings: Any, inputs: Mapping[str, Any], *wildcards: str) -> str:
-        return _fingerprints.of_value(["/".join([rule, self.name, *wildcards]), settings, inputs])
+        return fingerprints.of_value(["/".join([rule, self.name, *wildcards]), settings, inputs])
 
     def _outside(self, label: str, path: Path, suffixes: tuple[str, ...] = ()) -> str | None:
         if not path.exists() and self._receipt["external"].get(label) == str(path):
             return self._receipt["inputs"][label]
         if not suffixes:
             return _of_file(path)
-        return _fingerprints.of_value([(file, _sampled(path / file)) for file in list_files(path, suffixes)])
+        return fingerprints.of_value([(file, _sampled(path / file)) for file in list_files(path, suffixes)])
 
     @property
     def _index(self) -> dict[str, Any]:
@@ -85,7 +85,7 @@ class OldJobs:
 
     def _features(self, split: str, part: str | None = None) -> str:
         of_split = self._index["fingerprints"].get(split, {})
-        return _fingerprints.of_value(of_split if part is None else of_split.get(part))
+        return fingerprints.of_value(of_split if part is None else of_split.get(part))
 
     def _drawn(self) -> list[Any]:
         synthetic = self.dataset.synthetic
@@ -130,7 +130,7 @@ class OldJobs:
     def _embed_text(self, _: Any) -> str:
         extractors = self.study.extractors
         settings = [extractors.name, identity(extractors, _sampled)["weights"].get("clip"), bool(self.dataset.features)]
-        labels = _fingerprints.of_value(self._index["imported_labels"])
+        labels = fingerprints.of_value(self._index["imported_labels"])
         return self._key("embed_text", settings, _files(self.data.usable(TRAIN)) | {"labels": labels})
 
     def _pick_frames(self, _: Any) -> str:
@@ -145,7 +145,7 @@ class OldJobs:
         data, variant, splits = self.data, self.study.variants[name], (TRAIN, self.dataset.validation)
         words = locations.stream_words(self.study, self.name, name).values()
         inputs = _files(*map(data.usable, splits), data.text, data.sentence_vectors, *words)
-        inputs["extractors"] = _fingerprints.of_value(self._index["extractor"])
+        inputs["extractors"] = fingerprints.of_value(self._index["extractor"])
         inputs |= {f"{split} {part}": self._features(split, part) for split in splits for part in variant.model.parts}
         if variant.start:
             inputs["start"] = f"{digests.of_file(variant.start.folder(seed) / MODEL_CARD)} {variant.start.train}"

@@ -6,10 +6,10 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from vltint._errors import InputError, a_few
-from vltint._files import open_arrays, read_record
-from vltint._layout import DataPaths
-from vltint._progress import bar
+from vltint._base.errors import InputError, a_few
+from vltint._base.files import open_arrays, read_record
+from vltint._base.layout import DataPaths
+from vltint._base.progress import bar
 from vltint._upgrade.files import add_aliases, aliases_of, by_samples
 from vltint._upgrade.receipts import has_receipts
 from vltint._upgrade.step import Step, make_stale

@@ -5,8 +5,8 @@ from functools import partial
 from itertools import product
 from pathlib import Path
 
-from vltint._files import read_record, write_record
-from vltint._layout import MODEL_CARD, MODEL_DECODING, STATE, DataPaths, ResultPaths
+from vltint._base.files import read_record, write_record
+from vltint._base.layout import MODEL_CARD, MODEL_DECODING, STATE, DataPaths, ResultPaths
 from vltint._upgrade.code import as_released, earlier_params, is_unchanged_since
 from vltint._upgrade.keys import OldJobs
 from vltint._upgrade.releases import releases

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from vltint._layout import PARAMS
+from vltint._base.layout import PARAMS
 from vltint._upgrade import files, misread, models, receipts, records, shared, stamps
 from vltint._upgrade.settings import upgraded_settings
 from vltint._upgrade.step import Step

@@ -8,11 +8,11 @@ from functools import partial
 from itertools import product
 from pathlib import Path
 
-from vltint import _fingerprints
-from vltint._errors import JobError
-from vltint._files import read_record
-from vltint._layout import MODEL_CARD, DataPaths, ResultPaths
-from vltint._records import BY_ACCEPT, BY_FILE_TIMES, record_path
+from vltint._base import fingerprints
+from vltint._base.errors import JobError
+from vltint._base.files import read_record
+from vltint._base.layout import MODEL_CARD, DataPaths, ResultPaths
+from vltint._base.records import BY_ACCEPT, BY_FILE_TIMES, record_path
 from vltint._upgrade.code import as_released, is_unchanged_since
 from vltint._upgrade.keys import RECEIPT, OldJobs
 from vltint._upgrade.records import outcome
@@ -74,7 +74,7 @@ def code_of(job: list[str], code: str, written: float, accepted: AcceptedCode) -
                 return as_released(*job), BY_FILE_TIMES
         elif any(code in accepted.equal_to(each) for each in released):
             return as_released(*job), None if code in released else BY_ACCEPT
-    return f"{label(*job)}={_fingerprints.of_value(code)}", None
+    return f"{label(*job)}={fingerprints.of_value(code)}", None
 
 
 def recorded_digest(source: Source) -> str | None:

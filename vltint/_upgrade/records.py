@@ -8,10 +8,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from vltint._errors import InputError
-from vltint._files import read_record, write_record
-from vltint._layout import MODEL_CARD
-from vltint._records import BY_ACCEPT, records_in
+from vltint._base.errors import InputError
+from vltint._base.files import read_record, write_record
+from vltint._base.layout import MODEL_CARD
+from vltint._base.records import BY_ACCEPT, records_in
 from vltint._upgrade.code import as_released, carried_over, earlier_params, is_unchanged_since
 from vltint._upgrade.releases import releases
 from vltint._upgrade.step import Step

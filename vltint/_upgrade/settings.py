@@ -12,12 +12,12 @@ from typing import Any
 from ruamel.yaml import YAML
 from ruamel.yaml.tokens import ScalarToken
 
-from vltint._errors import InputError
-from vltint._files import FORMATS, open_arrays, read_record, write_text
-from vltint._layout import PARAMS, PLANNING, RUN, STATE, ResultPaths
+from vltint._base.errors import InputError
+from vltint._base.files import FORMATS, open_arrays, read_record, write_text
+from vltint._base.layout import PARAMS, PLANNING, RUN, STATE, ResultPaths
+from vltint._base.userfiles import read_text
 from vltint._upgrade import stamps
 from vltint._upgrade.step import Step
-from vltint._userfiles import read_text
 from vltint.config.load import format_of, shipped_settings, without_blanks
 from vltint.config.merging import merged
 from vltint.config.model import ModelSettings

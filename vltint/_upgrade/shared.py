@@ -9,13 +9,13 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from vltint import _fingerprints
-from vltint._errors import InputError
-from vltint._files import FORMATS, json_bytes, link, read_record, write_bytes
-from vltint._layout import STATE, DataPaths, ResultPaths
-from vltint._records import record_of
+from vltint._base import fingerprints
+from vltint._base.errors import InputError
+from vltint._base.files import FORMATS, json_bytes, link, read_record, write_bytes
+from vltint._base.layout import STATE, DataPaths, ResultPaths
+from vltint._base.records import record_of
+from vltint._base.userfiles import TIMED_SUFFIXES
 from vltint._upgrade.step import Step, change_record
-from vltint._userfiles import TIMED_SUFFIXES
 from vltint._workflow import kept, locations
 from vltint._workflow.copies import keep_annotations, keep_predictions
 from vltint._workflow.locations import Source
@@ -94,7 +94,7 @@ def _move(study: Study, path: Path) -> None:
     for moment in (each for video in content["videos"] for each in video["moments"] if "jpeg" in each):
         moment["picture"] = store_picture(results.frames(path.parent.name), base64.b64decode(moment.pop("jpeg")))
     new = json_bytes({"format": FORMATS["data"], **content})
-    before, after = _fingerprints.sha256(path), hashlib.sha256(new).hexdigest()
+    before, after = fingerprints.sha256(path), hashlib.sha256(new).hexdigest()
     # The records come first: while the file has its frames, this step is found again.
     if record_of(path).get("outputs") == {path.as_posix(): before}:
         change_record(path, outputs={path.as_posix(): after})

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from vltint._errors import InputError
-from vltint._files import read_record, write_record
-from vltint._layout import ResultPaths
+from vltint._base.errors import InputError
+from vltint._base.files import read_record, write_record
+from vltint._base.layout import ResultPaths
 from vltint._version import VERSION
 from vltint._workflow import kept
 

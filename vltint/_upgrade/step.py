@@ -4,8 +4,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from vltint._files import write_record
-from vltint._records import record_of, record_path
+from vltint._base.files import write_record
+from vltint._base.records import record_of, record_path
 from vltint._workflow import kept
 
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from vltint._files import read_record, write_record
+from vltint._base.files import read_record, write_record
 from vltint._workflow import kept
 
 

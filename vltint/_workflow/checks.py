@@ -6,11 +6,10 @@ import sys
 from itertools import product
 from pathlib import Path
 
-from vltint._errors import InputError
-from vltint._files import read_record
-from vltint._layout import MODEL_CARD, MODEL_MODULES, DataPaths
-from vltint._records import record_of
-from vltint._trust import modules_of, require_trust
+from vltint._base.errors import InputError
+from vltint._base.files import read_record
+from vltint._base.layout import MODEL_CARD, MODEL_MODULES, DataPaths
+from vltint._base.records import record_of
 from vltint._workflow import identities, locations
 from vltint._workflow.code.modules import users_module
 from vltint._workflow.code.param import code_param
@@ -21,6 +20,7 @@ from vltint.config.study import Study
 from vltint.data.download import verify
 from vltint.data.predictions import read_predictions
 from vltint.features.presets import extractors_class_name
+from vltint.models.trust import modules_of, require_trust
 
 logger = logging.getLogger(__name__)
 

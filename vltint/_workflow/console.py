@@ -12,7 +12,7 @@ from snakemake.common import NOTHING_TO_BE_DONE_MSG
 from snakemake.logging import logger as snakemake_logger
 from snakemake_interface_logger_plugins.common import LogEvent
 
-from vltint._layout import ResultPaths
+from vltint._base.layout import ResultPaths
 from vltint._workflow.job import reuse_note
 from vltint._workflow.messages import show
 from vltint.config.study import Study

@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
-from vltint._errors import InputError
-from vltint._files import read_record, write_record
+from vltint._base.errors import InputError
+from vltint._base.files import read_record, write_record
 from vltint._workflow import kept
 from vltint._workflow.locations import Source
 from vltint.data.annotations import Annotations, read_annotations

@@ -8,9 +8,9 @@ from contextlib import ExitStack, contextmanager, suppress
 
 from filelock import FileLock, Timeout
 
-from vltint._errors import InputError
-from vltint._gpus import visible_gpus
-from vltint._layout import STATE, file_name
+from vltint._base.errors import InputError
+from vltint._base.gpus import visible_gpus
+from vltint._base.layout import STATE, file_name
 from vltint.config.features import PIXELS
 from vltint.config.resources import JobResources
 from vltint.config.study import Study
@@ -47,7 +47,7 @@ def gpus_wanted(study: Study, step: str, wildcards: Mapping[str, str]) -> int:
 def require_working_gpus() -> None:
     if not visible_gpus():
         return
-    from vltint._cuda import gpu_fault  # which imports torch
+    from vltint._base.cuda import gpu_fault  # which imports torch
 
     if fault := gpu_fault():
         raise InputError(f"{fault}. To run on the CPU instead, put CUDA_VISIBLE_DEVICES= before the command.")

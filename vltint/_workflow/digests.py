@@ -7,9 +7,9 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from vltint import _fingerprints
-from vltint._files import write_json
-from vltint._layout import PLANNING
+from vltint._base import fingerprints
+from vltint._base.files import write_json
+from vltint._base.layout import PLANNING
 from vltint.data.folders import list_files
 
 _PATH = PLANNING / "digests.json"
@@ -45,7 +45,7 @@ def of_file(path: Path) -> str | None:
         name, stamp = str(path), [status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino]
         if _known().get(name, [])[:-1] == stamp:
             return _known()[name][-1]
-        digest = _fingerprints.sha256(path)
+        digest = fingerprints.sha256(path)
     except (FileNotFoundError, NotADirectoryError, IsADirectoryError, PermissionError):
         return None
     if time.time_ns() - status.st_ctime_ns > _SETTLED_NANOSECONDS:
@@ -54,4 +54,4 @@ def of_file(path: Path) -> str | None:
 
 
 def of_folder(folder: Path, suffixes: tuple[str, ...]) -> str:
-    return _fingerprints.of_value([(file, of_file(folder / file)) for file in list_files(folder, suffixes)])
+    return fingerprints.of_value([(file, of_file(folder / file)) for file in list_files(folder, suffixes)])

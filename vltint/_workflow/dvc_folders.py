@@ -8,7 +8,7 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from vltint._layout import STATE
+from vltint._base.layout import STATE
 from vltint._workflow import locations
 from vltint.config.study import Study
 from vltint.config.yaml_file import read_yaml

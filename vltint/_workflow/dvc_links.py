@@ -10,8 +10,8 @@ import shutil
 from itertools import zip_longest
 from pathlib import Path
 
-from vltint._files import write_text
-from vltint._layout import MODEL_CARD, PARAMS, STATE
+from vltint._base.files import write_text
+from vltint._base.layout import MODEL_CARD, PARAMS, STATE
 from vltint._workflow import locations
 from vltint._workflow.checks import check_starts
 from vltint._workflow.code.param import source_files

@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from vltint._files import read_record
+from vltint._base.files import read_record
 from vltint._workflow import digests
 from vltint.config.study import Study
 from vltint.features.identity import FileHash, feature_identity, text_identity

@@ -14,10 +14,10 @@ from types import ModuleType
 
 from filelock import FileLock, Timeout
 
-from vltint import _progress
-from vltint._errors import InputError, JobError
-from vltint._files import read_record
-from vltint._layout import STATE, revisions_file
+from vltint._base import progress
+from vltint._base.errors import InputError, JobError
+from vltint._base.files import read_record
+from vltint._base.layout import STATE, revisions_file
 from vltint._workflow import kept
 from vltint._workflow.accepted import AcceptedCode
 from vltint._workflow.devices import claim_gpus, gpus_wanted, require_working_gpus
@@ -125,10 +125,10 @@ def logged_to(log: Path) -> Iterator[None]:
 def _own_line() -> Iterator[None]:
     """Takes the first line of the terminal that no other job draws a bar on."""
     with ExitStack() as held:
-        _progress.line = None
+        progress.line = None
         for line in range(_BARS):
             with suppress(Timeout):
                 held.enter_context(FileLock(STATE / "bars" / str(line), blocking=False))
-                _progress.line = line
+                progress.line = line
                 break
         yield

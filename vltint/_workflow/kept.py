@@ -8,8 +8,8 @@ import time
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from vltint._files import link
-from vltint._layout import STATE, dvc_experiment, home
+from vltint._base.files import link
+from vltint._base.layout import STATE, dvc_experiment, home
 from vltint._workflow import digests
 
 _SECONDS_KEPT = 14 * 24 * 3600  # once the workspace has lost the file

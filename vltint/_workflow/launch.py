@@ -14,11 +14,11 @@ from typing import Any
 import snakemake.workflow
 from snakemake.settings.enums import PersistenceBackend, RerunTrigger
 
-from vltint import _fingerprints
-from vltint._files import write_text
-from vltint._gpus import visible_gpus
-from vltint._layout import PLANNING, ResultPaths, dvc_experiment
-from vltint._records import record_of
+from vltint._base import fingerprints
+from vltint._base.files import write_text
+from vltint._base.gpus import visible_gpus
+from vltint._base.layout import PLANNING, ResultPaths, dvc_experiment
+from vltint._base.records import record_of
 from vltint._upgrade.plan import Upgrade
 from vltint._workflow import console, dvc_links, kept
 from vltint._workflow.checks import check_paths, check_systems
@@ -53,7 +53,7 @@ def prepare(workflow: Any, overrides: dict[str, Any]) -> Study:
 
     # Jobs read this copy, so that editing params.yaml does not disturb a run.
     text = study.model_dump_json(indent=1)
-    os.environ[_FROZEN_SETTINGS] = str(PLANNING / f"settings.{_fingerprints.of_value(text)}.json")
+    os.environ[_FROZEN_SETTINGS] = str(PLANNING / f"settings.{fingerprints.of_value(text)}.json")
     write_text(Path(os.environ[_FROZEN_SETTINGS]), text)
     if PACKAGE.parent == SHIPPED:  # jobs must run the code that was planned with, in a copy of the checkout too
         os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(SHIPPED), os.environ.get("PYTHONPATH")]))

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from vltint._layout import DataPaths, ResultPaths
-from vltint._userfiles import TIMED_SUFFIXES
+from vltint._base.layout import DataPaths, ResultPaths
+from vltint._base.userfiles import TIMED_SUFFIXES
 from vltint._workflow import digests
 from vltint.config.data import Dataset, Download
 from vltint.config.study import Study

@@ -2,8 +2,8 @@
 
 from filelock import AcquireReturnProxy, FileLock, Timeout
 
-from vltint._errors import InputError
-from vltint._layout import STATE
+from vltint._base.errors import InputError
+from vltint._base.layout import STATE
 
 
 def hold_workspace() -> AcquireReturnProxy:

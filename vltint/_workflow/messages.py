@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 from tqdm import tqdm
 
-from vltint._errors import InputError, JobError
+from vltint._base.errors import InputError, JobError
 
 logger = logging.getLogger("vltint")
 

@@ -1,7 +1,7 @@
 """Training videos that also stand in a scored split. Training on them would inflate its scores."""
 
-from vltint._files import read_record
-from vltint._layout import DataPaths
+from vltint._base.files import read_record
+from vltint._base.layout import DataPaths
 from vltint.config.data import TRAIN
 from vltint.config.study import Study
 from vltint.data.fields import match_ids, without_extension

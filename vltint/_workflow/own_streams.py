@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from vltint._errors import InputError
+from vltint._base.errors import InputError
 from vltint.config.base import validated
 from vltint.config.streams import KEYED_SUFFIXES, KINDS, StreamSettings
 from vltint.data.events import Video

@@ -9,11 +9,11 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from vltint import _fingerprints
-from vltint._errors import InputError
-from vltint._files import read_record
-from vltint._records import record_of
-from vltint._secrets import name_of_address
+from vltint._base import fingerprints
+from vltint._base.errors import InputError
+from vltint._base.files import read_record
+from vltint._base.records import record_of
+from vltint._base.secrets import name_of_address
 from vltint._workflow import digests
 from vltint._workflow.locations import Source
 from vltint.config.base import Settings
@@ -48,7 +48,7 @@ def param_name(source: Source) -> str:
 
 def addresses(urls: Iterable[str]) -> str:
     """As a hash, since DVC shares the records and an address may hold a token."""
-    return _fingerprints.of_value([name_of_address(url) for url in urls])
+    return fingerprints.of_value([name_of_address(url) for url in urls])
 
 
 def event_times(split: Path) -> str:
@@ -62,7 +62,7 @@ def _of_events(split: Path, content: str | None) -> str | None:
         videos = read_record(split, "data")["videos"]
     except InputError:  # index_features is about to write it, and Snakemake then asks again
         return None
-    return _fingerprints.of_value({name: [v["duration"], [e[:2] for e in v["events"]]] for name, v in videos.items()})
+    return fingerprints.of_value({name: [v["duration"], [e[:2] for e in v["events"]]] for name, v in videos.items()})
 
 
 def indexed(index: Path, *entries: tuple[str, ...]) -> list[str]:
@@ -76,5 +76,5 @@ def indexed(index: Path, *entries: tuple[str, ...]) -> list[str]:
         value: Any = content
         for step in entry:
             value = (value or {}).get(step)
-        params.append(f"{'.'.join(entry)}={_fingerprints.of_value(value)}")
+        params.append(f"{'.'.join(entry)}={fingerprints.of_value(value)}")
     return params

@@ -12,8 +12,8 @@ from typing import Any
 from snakemake.persistence import MetadataRecord, ParamsChange
 from snakemake.persistence.file import FilePersistence
 
-from vltint._files import link
-from vltint._records import record_of, record_path
+from vltint._base.files import link
+from vltint._base.records import record_of, record_path
 from vltint._workflow import digests, recording
 from vltint._workflow.messages import reported
 from vltint._workflow.rule_names import is_ours, step_of

@@ -8,9 +8,9 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from vltint._files import read_record, write_record
-from vltint._layout import MODEL_DECODING, MODEL_MODULES, RUN
-from vltint._records import BY_TOUCH, record_of, record_path
+from vltint._base.files import read_record, write_record
+from vltint._base.layout import MODEL_DECODING, MODEL_MODULES, RUN
+from vltint._base.records import BY_TOUCH, record_of, record_path
 from vltint._version import VERSION
 from vltint._workflow import digests, kept
 from vltint._workflow.job import job_folder, reuse_note

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from vltint._files import read_record
-from vltint._layout import ResultPaths
-from vltint._records import FOLDER, record_path
+from vltint._base.files import read_record
+from vltint._base.layout import ResultPaths
+from vltint._base.records import FOLDER, record_path
 from vltint._workflow import kept
 from vltint._workflow.rule_names import is_ours
 from vltint.config.study import Study

@@ -10,8 +10,8 @@ from pathlib import Path
 import torch
 import torch.distributed as dist
 
-from vltint import _progress
-from vltint._errors import JobError
+from vltint._base import progress
+from vltint._base.errors import JobError
 from vltint._workflow.code.sources import use_frozen
 from vltint._workflow.job import Task, logged_to
 from vltint._workflow.messages import reported
@@ -35,7 +35,7 @@ def _train_one_rank(settings_file: str, log: str, dataset: str, variant: str, se
     # The other ranks wait while rank 0 validates.
     dist.init_process_group("nccl" if device.type == "cuda" else "gloo", timeout=datetime.timedelta(hours=6))
     if dist.get_rank():
-        _progress.line = None
+        progress.line = None
     study = Study.model_validate_json(Path(settings_file).read_bytes())
     step = importlib.import_module("vltint._workflow.steps.train")  # which imports this module
     with logged_to(Path(log)):

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from vltint._errors import InputError
-from vltint._files import read_record, write_record
-from vltint._records import BY_ACCEPT, records_in
+from vltint._base.errors import InputError
+from vltint._base.files import read_record, write_record
+from vltint._base.records import BY_ACCEPT, records_in
 from vltint._workflow import kept
 from vltint._workflow.accepted import AcceptedCode
 from vltint._workflow.code.param import code_param, named_in

@@ -11,8 +11,8 @@ from typing import Any
 
 from ruamel.yaml import YAML
 
-from vltint._errors import InputError
-from vltint._files import FORMATS, write_bytes, write_text
+from vltint._base.errors import InputError
+from vltint._base.files import FORMATS, write_bytes, write_text
 from vltint._workflow.dvc_folders import watch_folders
 from vltint._workflow.own_data import settings_for
 from vltint.config.load import SHIPPED, resolve_study

@@ -9,8 +9,8 @@ from collections import Counter
 from pathlib import Path
 
 import vltint
-from vltint._allocator import reuse_freed_memory
-from vltint._errors import InputError
+from vltint._base.allocator import reuse_freed_memory
+from vltint._base.errors import InputError
 
 logger = logging.getLogger(__name__)
 

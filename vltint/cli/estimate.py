@@ -7,9 +7,9 @@ import tempfile
 from argparse import Namespace
 from pathlib import Path
 
-from vltint._errors import InputError, JobError
-from vltint._install import require
-from vltint._layout import STATE, DataPaths
+from vltint._base.errors import InputError, JobError
+from vltint._base.install import require
+from vltint._base.layout import STATE, DataPaths
 from vltint.cli.workflow import enter_upgraded, pending_files, snakemake_command
 
 

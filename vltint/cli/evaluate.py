@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import vltint
-from vltint._errors import InputError, suggest
+from vltint._base.errors import InputError, suggest
 
 if TYPE_CHECKING:
     from vltint.metrics.evaluation import Evaluation
@@ -71,7 +71,7 @@ def _conventions(options: Namespace) -> dict[str, str]:
 
 
 def _write_per_video(path: Path, systems: dict[str, "Evaluation"]) -> None:
-    from vltint._files import write_json, write_text
+    from vltint._base.files import write_json, write_text
     from vltint.reporting.formats import records_as_csv
 
     rows = [{"system": name, **row} for name, each in systems.items() for row in each.per_video()]
@@ -82,7 +82,7 @@ def _write_per_video(path: Path, systems: dict[str, "Evaluation"]) -> None:
 
 
 def _rank(options: Namespace, systems: dict[str, "Evaluation"]) -> None:
-    from vltint._files import write_text
+    from vltint._base.files import write_text
     from vltint.metrics.scoring import DEFAULT_PROTOCOLS
     from vltint.reporting.formats import FORMATS, markdown
     from vltint.reporting.ranking import ranking

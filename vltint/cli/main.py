@@ -7,7 +7,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from vltint._install import naming_what_to_install
+from vltint._base.install import naming_what_to_install
 from vltint._version import VERSION
 from vltint._workflow.messages import reported
 from vltint.cli import evaluate, workflow

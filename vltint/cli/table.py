@@ -5,8 +5,8 @@ import sys
 from argparse import Namespace
 from typing import Any
 
-from vltint._errors import InputError, suggest
-from vltint._layout import PARAMS
+from vltint._base.errors import InputError, suggest
+from vltint._base.layout import PARAMS
 
 
 def table(options: Namespace) -> None:

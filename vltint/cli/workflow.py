@@ -9,9 +9,9 @@ from argparse import Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from vltint._errors import InputError
-from vltint._install import require
-from vltint._layout import PARAMS, STATE
+from vltint._base.errors import InputError
+from vltint._base.install import require
+from vltint._base.layout import PARAMS, STATE
 
 if TYPE_CHECKING:
     from vltint.config.study import Study

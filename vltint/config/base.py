@@ -11,7 +11,7 @@ from pydantic import (
     model_validator,
 )
 
-from vltint._errors import InputError, suggest
+from vltint._base.errors import InputError, suggest
 
 Model = TypeVar("Model", bound=BaseModel)
 

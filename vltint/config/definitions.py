@@ -6,8 +6,8 @@ from functools import reduce
 from pathlib import Path
 from typing import Any
 
-from vltint._errors import InputError, suggest
-from vltint._files import read_record
+from vltint._base.errors import InputError, suggest
+from vltint._base.files import read_record
 from vltint.config.base import validated
 from vltint.config.merging import merged
 from vltint.config.sweeps import Values, dotted, nested, split_off_sweep, trials

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from vltint._errors import suggest
+from vltint._base.errors import suggest
 from vltint.config.base import Part, Settings
 from vltint.config.networks import PRESETS, ROLES, NetworkSettings, Role
 

@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import Any
 
-from vltint._errors import InputError, suggest
-from vltint._files import check_format
+from vltint._base.errors import InputError, suggest
+from vltint._base.files import check_format
 from vltint.config.base import is_off, validated
 from vltint.config.definitions import Definitions
 from vltint.config.features import ExtractorSettings

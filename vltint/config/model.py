@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from vltint._errors import suggest
+from vltint._base.errors import suggest
 from vltint.config.base import STREAMS, ClassName, OneOrMore, Part, Settings
 from vltint.config.decoders import DECODERS, decoder_class_name
 from vltint.config.streams import StreamName

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, get_args
 
 from pydantic import Field, field_validator, model_validator
 
-from vltint._errors import suggest
+from vltint._base.errors import suggest
 from vltint.config.base import Settings
 
 Role = Literal["backbone", "detector", "labeller", "words", "text"]

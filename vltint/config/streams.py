@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from vltint._userfiles import TIMED_SUFFIXES
+from vltint._base.userfiles import TIMED_SUFFIXES
 from vltint.config.base import OneOrMore, Settings
 
 Kind = Literal["vector", "set", "words"]

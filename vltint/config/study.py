@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from vltint._errors import suggest
+from vltint._base.errors import suggest
 from vltint.config.base import PARTS, STREAMS, Name, OneOrMore, Part
 from vltint.config.data import Dataset, Protocol
 from vltint.config.decoders import DECODERS

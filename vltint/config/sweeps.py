@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator
 from typing import Any, get_origin
 
-from vltint import _fingerprints
-from vltint._errors import InputError, suggest
+from vltint._base import fingerprints
+from vltint._base.errors import InputError, suggest
 from vltint.config.variant import SECTIONS, Variant
 
 MAX_TRIALS = 1000
@@ -69,7 +69,7 @@ def _trial_name(name: str, values: Values) -> str:
     safe = re.sub(r"[^A-Za-z0-9._-]+", "_", plain)
     if safe == plain and len(safe) <= _LONGEST_NAME:
         return safe
-    return f"{safe[: _LONGEST_NAME - 7]}-{_fingerprints.of_value([name, values])[:6]}"
+    return f"{safe[: _LONGEST_NAME - 7]}-{fingerprints.of_value([name, values])[:6]}"
 
 
 def shown(value: Any) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable
 from typing import Any
 
-from vltint._errors import InputError, suggest
+from vltint._base.errors import InputError, suggest
 from vltint.config.study import Study
 from vltint.config.tables import TableSettings, spellings
 

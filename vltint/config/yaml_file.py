@@ -8,8 +8,8 @@ from ruamel.yaml import YAML
 from ruamel.yaml.constructor import DuplicateKeyError
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
-from vltint._errors import InputError
-from vltint._userfiles import read_text
+from vltint._base.errors import InputError
+from vltint._base.userfiles import read_text
 
 MAX_SETTINGS_BYTES = 1024**2
 MAX_NESTING = 32

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from vltint._errors import InputError
+from vltint._base.errors import InputError
 from vltint.data import annotators, cues, fields, records, spreadsheet
 from vltint.data.events import Event, Video
 from vltint.data.splits import References

@@ -17,9 +17,9 @@ from itertools import accumulate
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, Self
 
-from vltint._errors import InputError, a_few
-from vltint._files import atomic
-from vltint._progress import bar
+from vltint._base.errors import InputError, a_few
+from vltint._base.files import atomic
+from vltint._base.progress import bar
 
 logger = logging.getLogger(__name__)
 

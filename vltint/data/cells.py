@@ -3,7 +3,7 @@
 import logging
 import re
 
-from vltint._errors import InputError
+from vltint._base.errors import InputError
 
 logger = logging.getLogger(__name__)
 

@@ -5,8 +5,8 @@ import io
 import re
 from pathlib import Path
 
-from vltint._errors import InputError
-from vltint._userfiles import TIMED_SUFFIXES, read_text
+from vltint._base.errors import InputError
+from vltint._base.userfiles import TIMED_SUFFIXES, read_text
 from vltint.data import fields
 from vltint.data.events import Event
 from vltint.data.folders import list_files

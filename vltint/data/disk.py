@@ -3,7 +3,7 @@
 import shutil
 from pathlib import Path
 
-from vltint._errors import InputError
+from vltint._base.errors import InputError
 
 
 def check_free_space(folder: Path, needed: int, remedy: str) -> None:

@@ -6,10 +6,10 @@ from urllib.parse import urldefrag
 
 import requests
 
-from vltint import _fingerprints
-from vltint._errors import InputError
-from vltint._files import atomic
-from vltint._secrets import without_secrets
+from vltint._base import fingerprints
+from vltint._base.errors import InputError
+from vltint._base.files import atomic
+from vltint._base.secrets import without_secrets
 from vltint.config.data import Download
 from vltint.data.archives import DamagedArchive, members, reading_archive
 from vltint.data.transfer import WEB_PAGE, Refused, Transfer, is_web_page
@@ -30,7 +30,7 @@ def fetch(source: Download, target: Path) -> None:
     for address in source.urls:
         url, member = urldefrag(address)
         # Each address has its own partial file, since two may not serve the same bytes.
-        partial = target.with_name(f".{target.name}.{_fingerprints.of_value(address)}.download")
+        partial = target.with_name(f".{target.name}.{fingerprints.of_value(address)}.download")
         transfer = Transfer(url, partial, target.name, None if member else source.sha256)
         try:
             transfer.complete()
@@ -77,7 +77,7 @@ def _verify(path: Path, sha256: str | None) -> None:
     with path.open("rb") as file:
         if is_web_page(file.read(1024)):
             raise _WrongBytes(WEB_PAGE)
-    if sha256 and (found := _fingerprints.sha256(path)) != sha256:
+    if sha256 and (found := fingerprints.sha256(path)) != sha256:
         raise _WrongBytes(f"its checksum is {found}, not {sha256}")
 
 

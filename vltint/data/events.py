@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from vltint._files import FORMATS
+from vltint._base.files import FORMATS
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sized
 from typing import Any, TypeVar
 
-from vltint._errors import InputError
+from vltint._base.errors import InputError
 
 logger = logging.getLogger(__name__)
 

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
-from vltint._errors import InputError, a_few
+from vltint._base.errors import InputError, a_few
 from vltint.data.fields import USUAL_VIDEO_SUFFIXES, match_ids
 
 

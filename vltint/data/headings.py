@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 
-from vltint._errors import InputError
+from vltint._base.errors import InputError
 from vltint.data import records
 
 # For each field, its names without case or punctuation. A name of an earlier group wins over one of a later.

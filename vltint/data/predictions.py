@@ -6,8 +6,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
-from vltint._errors import InputError
-from vltint._files import check_format
+from vltint._base.errors import InputError
+from vltint._base.files import check_format
 from vltint.data import fields, records, spreadsheet
 from vltint.data.records import Said
 from vltint.data.workbook import text_of

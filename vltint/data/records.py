@@ -7,8 +7,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from vltint._errors import InputError
-from vltint._userfiles import parse_json
+from vltint._base.errors import InputError
+from vltint._base.userfiles import parse_json
 from vltint.data import fields
 
 Span = tuple[float, float]

@@ -14,8 +14,8 @@ from pathlib import Path
 import av
 import numpy as np
 
-from vltint._files import atomic, write_json
-from vltint._progress import bar
+from vltint._base.files import atomic, write_json
+from vltint._base.progress import bar
 from vltint.data.cartoon import CLUTTER, HEIGHT, HORIZON, INK, PERSON, SKIN, WIDTH, stencil
 
 PLACES = {"beach": (226, 204, 130), "lawn": (96, 176, 88), "snow": (240, 244, 250), "track": (190, 104, 76)}

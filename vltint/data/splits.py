@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from vltint import _fingerprints
-from vltint._files import read_record, write_record
+from vltint._base import fingerprints
+from vltint._base.files import read_record, write_record
 from vltint.data.events import Event, Video
 
 
@@ -16,7 +16,7 @@ class References:
     @property
     def fingerprint(self) -> str:
         """Equal for the same paragraphs, whatever the files' format, order or spelling of ids."""
-        return _fingerprints.of_value(sorted(map(sorted, self.paragraphs.values())))[:8]
+        return fingerprints.of_value(sorted(map(sorted, self.paragraphs.values())))[:8]
 
 
 def write_split(path: Path, videos: Iterable[Video], references: References | None = None) -> None:

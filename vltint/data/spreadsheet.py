@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from vltint._errors import InputError
+from vltint._base.errors import InputError
 from vltint.data import fields, headings
 from vltint.data.cells import check_texts, check_times
 from vltint.data.events import Event

@@ -17,9 +17,9 @@ import requests
 from urllib3.exceptions import InvalidHeader
 from urllib3.util import Retry
 
-from vltint import _fingerprints
-from vltint._files import read_record, write_record
-from vltint._progress import bar
+from vltint._base import fingerprints
+from vltint._base.files import read_record, write_record
+from vltint._base.progress import bar
 
 logger = logging.getLogger(__name__)
 
@@ -110,7 +110,7 @@ class Transfer:
             raise requests.ConnectionError(f"the server stopped at {self.size} of {total} bytes")
 
     def _is_whole(self, total: int | None) -> bool:
-        return self.size == total if total else _fingerprints.sha256(self.partial) == self.sha256
+        return self.size == total if total else fingerprints.sha256(self.partial) == self.sha256
 
     def _start_again(self, chunks: Iterator[bytes], description: dict[str, Any]) -> None:
         """The answer may be an error in disguise, so it takes the partial file's place only once it is as long."""
@@ -120,7 +120,7 @@ class Transfer:
             with fresh.open("wb") as file:
                 while file.tell() < done and (chunk := next(chunks, None)) is not None:
                     file.write(chunk)
-            if (sent := fresh.stat().st_size) < done and _fingerprints.sha256(fresh) != self.sha256:
+            if (sent := fresh.stat().st_size) < done and fingerprints.sha256(fresh) != self.sha256:
                 raise Refused(f"the server now gives a file of only {sent} bytes")
             self._note.unlink(missing_ok=True)
             fresh.replace(self.partial)

@@ -3,7 +3,7 @@
 import statistics
 from collections.abc import Iterable, Mapping
 
-from vltint._errors import InputError
+from vltint._base.errors import InputError
 from vltint.data.events import Video
 
 _OVERSHOOT, _SLACK_SECONDS = 1.5, 1.0  # an event that ends later than this is outside its video

@@ -11,7 +11,7 @@ from av.container import InputContainer
 from av.stream import Disposition
 from av.video.stream import VideoStream
 
-from vltint._errors import InputError, a_few
+from vltint._base.errors import InputError, a_few
 from vltint.data.clock import read_clock
 from vltint.data.colours import USUAL_COLOUR_SPACES, convertible
 

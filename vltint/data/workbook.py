@@ -8,8 +8,8 @@ import zipfile
 from pathlib import Path
 from typing import Any
 
-from vltint._errors import InputError
-from vltint._userfiles import read_text
+from vltint._base.errors import InputError
+from vltint._base.userfiles import read_text
 from vltint.data.headings import known_headings
 from vltint.data.records import WORKBOOK_SUFFIXES
 

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from vltint import _fingerprints
-from vltint._errors import InputError
+from vltint._base import fingerprints
+from vltint._base.errors import InputError
 from vltint.config.features import ExtractorSettings, ImportedFeatures
 from vltint.config.networks import ROLES, NetworkSettings, Role
 
@@ -14,7 +14,7 @@ FileHash = Callable[[Path], str | None]
 _ALWAYS_STATED = {"name", "snippets", "person_score", "max_agents"}
 
 
-def identity(settings: ExtractorSettings, hash_of: FileHash = _fingerprints.of_file) -> dict[str, Any]:
+def identity(settings: ExtractorSettings, hash_of: FileHash = fingerprints.of_file) -> dict[str, Any]:
     """Local weights count by content, not by path. The text network has no part in a video's features.
 
     Other settings are left out at their defaults, so that a new one changes no stored identity.
@@ -28,10 +28,10 @@ def identity(settings: ExtractorSettings, hash_of: FileHash = _fingerprints.of_f
 
 def identities_in_models(settings: ExtractorSettings) -> list[dict[str, Any]]:
     """The two ways in which a saved model may name these extractors."""
-    return [identity(settings, hash_of) for hash_of in (_fingerprints.of_file, _fingerprints.of_samples)]
+    return [identity(settings, hash_of) for hash_of in (fingerprints.of_file, fingerprints.of_samples)]
 
 
-def text_identity(settings: ExtractorSettings, hash_of: FileHash = _fingerprints.of_file) -> dict[str, Any]:
+def text_identity(settings: ExtractorSettings, hash_of: FileHash = fingerprints.of_file) -> dict[str, Any]:
     """The labeller counts too, since its labels are in the vocabulary."""
     roles, weights = ("labeller", "words", "text"), settings.weights
     return {
@@ -63,7 +63,7 @@ def _network(role: Role, network: NetworkSettings, hash_of: FileHash) -> dict[st
     if not network.folder.is_dir():
         raise InputError(f"There is no model's folder at {network.folder}. Put it there, or change extractors.{role}.")
     files = {path.name: hash_of(path) for path in _model_files(network.folder)}
-    return described | {"model": f"{network.library}:folder {_fingerprints.of_value(files)}"}
+    return described | {"model": f"{network.library}:folder {fingerprints.of_value(files)}"}
 
 
 def _model_files(folder: Path) -> list[Path]:
@@ -79,7 +79,7 @@ def _import_identity(features: ImportedFeatures, max_agents: int) -> dict[str, A
         "width": features.width,
         "max_agents": max_agents,
         "step_rule": features.step_rule,
-        "durations": timing and _fingerprints.sha256(timing),
+        "durations": timing and fingerprints.sha256(timing),
     }
 
 

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from vltint._errors import InputError
-from vltint._userfiles import read_json, read_text
+from vltint._base.errors import InputError
+from vltint._base.userfiles import read_json, read_text
 from vltint.config.base import Part
 from vltint.config.features import ImportedFeatures
 from vltint.data import fields

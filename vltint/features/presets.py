@@ -1,6 +1,6 @@
 """From the extractors' settings to the extractors."""
 
-from vltint._plugins import load_subclass
+from vltint._base.plugins import load_subclass
 from vltint.config.features import PIXELS, ExtractorSettings
 from vltint.features.base import Extractors
 

@@ -11,7 +11,7 @@ import torch.nn.functional as F
 from torch import Tensor
 from torchvision.ops import roi_align
 
-from vltint._cuda import default_device
+from vltint._base.cuda import default_device
 from vltint.config.base import Part
 from vltint.config.features import ExtractorSettings
 from vltint.config.networks import Role

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from vltint._errors import InputError
+from vltint._base.errors import InputError
 
 TRANSPOSED = "Is it transposed? Time is the first axis."
 _MOST_ROWS_A_SECOND = 60

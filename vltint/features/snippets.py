@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from vltint._errors import InputError
+from vltint._base.errors import InputError
 from vltint.config.base import Part
 from vltint.config.features import ExtractorSettings
 from vltint.features.store import Features

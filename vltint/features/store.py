@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from vltint import _fingerprints
-from vltint._errors import InputError
-from vltint._files import read_arrays, write_arrays
-from vltint._layout import file_name
+from vltint._base import fingerprints
+from vltint._base.errors import InputError
+from vltint._base.files import read_arrays, write_arrays
+from vltint._base.layout import file_name
 from vltint.config.base import Part
 
 
@@ -37,8 +37,8 @@ class Features:
 
     def fingerprint(self, part: Part) -> str:
         names = [name for name in self.arrays if name == part or (part, name) == ("agents", "agent_counts")]
-        content = {name: _fingerprints.of_bytes(self.arrays[name].tobytes()) for name in names}
-        return _fingerprints.of_value([self.duration, content, self.labels.get(part)])
+        content = {name: fingerprints.of_bytes(self.arrays[name].tobytes()) for name in names}
+        return fingerprints.of_value([self.duration, content, self.labels.get(part)])
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ def write_features(path: Path, features: Features, origin: Origin) -> None:
 
 
 def _checksum(arrays: dict[str, np.ndarray]) -> str:
-    return _fingerprints.of_value({name: _fingerprints.of_bytes(array.tobytes()) for name, array in arrays.items()})
+    return fingerprints.of_value({name: fingerprints.of_bytes(array.tobytes()) for name, array in arrays.items()})
 
 
 def read_features(path: Path, extractor: dict[str, Any] | None = None, verify: bool = False) -> tuple[Features, Origin]:

@@ -5,8 +5,8 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from vltint._errors import InputError
-from vltint._layout import DataPaths
+from vltint._base.errors import InputError
+from vltint._base.layout import DataPaths
 from vltint.data.events import Video
 from vltint.data.vocabulary import SPECIAL_TOKENS, Vocabulary, frequent_words, tokenize
 from vltint.features.base import Extractors

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from vltint._files import open_arrays, read_arrays, write_arrays
+from vltint._base.files import open_arrays, read_arrays, write_arrays
 from vltint.data.vocabulary import Vocabulary
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
-from vltint._errors import InputError, a_few
+from vltint._base.errors import InputError, a_few
 from vltint.data.events import Event
 from vltint.data.fields import match_ids
 from vltint.data.predictions import Predictions

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from vltint._errors import InputError, suggest
+from vltint._base.errors import InputError, suggest
 from vltint.data.annotations import Annotations, events_as_listed, read_references, references_of
 from vltint.data.events import Event
 from vltint.data.fields import match_ids

@@ -6,7 +6,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from vltint._cuda import attention_without_cudnn
+from vltint._base.cuda import attention_without_cudnn
 from vltint.config.model import ModelSettings
 from vltint.models.cpu import Dropout, Linear, attend_with_dropout, gelu, has_long_lines, recomputed
 

@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 
 from torch import Tensor, nn
 
-from vltint._errors import InputError
-from vltint._plugins import check_arguments, load_subclass
+from vltint._base.errors import InputError
+from vltint._base.plugins import check_arguments, load_subclass
 from vltint.config.model import ModelSettings
 from vltint.data.batch import Batch, Stream
 from vltint.models.encoder import Encoding

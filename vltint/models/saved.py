@@ -8,16 +8,16 @@ from typing import Any
 
 import torch
 
-from vltint import _fingerprints
-from vltint._errors import InputError
-from vltint._files import read_arrays, read_record, write_arrays, write_record
-from vltint._layout import MODEL_CARD, MODEL_WEIGHTS
-from vltint._trust import importing_from_copy, modules_of, require_trust
+from vltint._base import fingerprints
+from vltint._base.errors import InputError
+from vltint._base.files import read_arrays, read_record, write_arrays, write_record
+from vltint._base.layout import MODEL_CARD, MODEL_WEIGHTS
 from vltint.config.base import validated
 from vltint.config.model import ModelSettings
 from vltint.data.vocabulary import Vocabulary
 from vltint.features.text_store import Lexicon
 from vltint.models.streams import StreamSize
+from vltint.models.trust import importing_from_copy, modules_of, require_trust
 from vltint.models.vltint import Sizes, VLTinT
 
 TRUST_OPTION = "give --trust-code, or in Python trust_code=True"
@@ -43,7 +43,7 @@ def save_model(folder: Path, saved: SavedModel) -> None:
     arrays |= {"scene_ids": saved.lexicon.scene_ids, "scene_vectors": saved.lexicon.scene_vectors}
     write_arrays(folder / MODEL_WEIGHTS, "model", arrays, {})
     card: dict[str, Any] = {
-        "weights_sha256": _fingerprints.sha256(folder / MODEL_WEIGHTS),
+        "weights_sha256": fingerprints.sha256(folder / MODEL_WEIGHTS),
         "settings": saved.model.settings.model_dump(mode="json"),
         "sizes": {name: size for name, size in asdict(saved.model.sizes).items() if size != ()},
         "extractors": saved.extractors,
@@ -79,7 +79,7 @@ def read_model(folder: Path, device: torch.device | str = "cpu", is_trusted: boo
         )
     card = read_record(path, "model")
     arrays, _ = read_arrays(folder / MODEL_WEIGHTS, "model")
-    if _fingerprints.sha256(folder / MODEL_WEIGHTS) != card.get("weights_sha256"):
+    if fingerprints.sha256(folder / MODEL_WEIGHTS) != card.get("weights_sha256"):
         raise InputError(
             f"{folder / MODEL_WEIGHTS} is damaged or is another model's: its checksum differs. Restore it."
         )

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from vltint._cuda import attention_without_cudnn
+from vltint._base.cuda import attention_without_cudnn
 from vltint.config.model import ModelSettings
 from vltint.data.batch import Batch
 from vltint.data.vocabulary import PAD, VID

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import cache, partial
 from typing import NamedTuple
 
-from vltint._errors import InputError, suggest
+from vltint._base.errors import InputError, suggest
 from vltint.config.tables import Declarations, Printed, TableSettings, spellings
 from vltint.metrics.signature import without_marks
 from vltint.metrics.significance import Resampled

@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from vltint._layout import HISTORY, ResultPaths
+from vltint._base.layout import HISTORY, ResultPaths
 from vltint.config.study import Study
 
 

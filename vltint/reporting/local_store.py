@@ -10,9 +10,9 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
-from vltint import _fingerprints
-from vltint._files import write_text
-from vltint._layout import STATE, home
+from vltint._base import fingerprints
+from vltint._base.files import write_text
+from vltint._base.layout import STATE, home
 
 logger = logging.getLogger(__name__)
 
@@ -62,13 +62,13 @@ def follow_workspace(state: Path) -> None:
 def note_as_seen(state: Path) -> None:
     """Beside the file `state`, notes the database's hash. Planning compares that, since MLflow is slow to import."""
     if database().exists():
-        write_text(state.with_suffix(".sha256"), _fingerprints.sha256(database()))
+        write_text(state.with_suffix(".sha256"), fingerprints.sha256(database()))
 
 
 def is_as_seen(state: Path, files: Iterable[str]) -> bool:
     """Whether nobody has changed the database since, or deleted one of these artifacts."""
     seen = state.with_suffix(".sha256")
-    is_same = seen.exists() and database().exists() and seen.read_text() == _fingerprints.sha256(database())
+    is_same = seen.exists() and database().exists() and seen.read_text() == fingerprints.sha256(database())
     return is_same and all((artifacts() / file).is_file() for file in files)
 
 

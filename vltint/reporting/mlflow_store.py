@@ -14,11 +14,11 @@ from typing import Any
 
 from filelock import FileLock
 
-from vltint import _fingerprints
-from vltint._errors import InputError
-from vltint._files import write_text
-from vltint._layout import STATE, home
-from vltint._secrets import without_secrets
+from vltint._base import fingerprints
+from vltint._base.errors import InputError
+from vltint._base.files import write_text
+from vltint._base.layout import STATE, home
+from vltint._base.secrets import without_secrets
 from vltint.reporting import local_store
 
 logger = logging.getLogger(__name__)
@@ -51,7 +51,7 @@ def workspace_id() -> str:
     with creating():
         if not path.exists():
             write_text(path, uuid.uuid4().hex)
-    return _fingerprints.of_value([path.read_text(), str(path.resolve())])[:8]
+    return fingerprints.of_value([path.read_text(), str(path.resolve())])[:8]
 
 
 @contextmanager

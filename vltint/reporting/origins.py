@@ -5,8 +5,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from vltint._layout import MODEL_CARD, DataPaths, ResultPaths
-from vltint._records import record_of
+from vltint._base.layout import MODEL_CARD, DataPaths, ResultPaths
+from vltint._base.records import record_of
 from vltint.config.study import Study
 from vltint.reporting.results import Scored
 

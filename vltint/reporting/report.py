@@ -7,8 +7,8 @@ from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from vltint._files import read_record
-from vltint._layout import DataPaths, ResultPaths
+from vltint._base.files import read_record
+from vltint._base.layout import DataPaths, ResultPaths
 from vltint.config.load import built_in_variants
 from vltint.config.study import Study
 from vltint.data.predictions import read_predictions

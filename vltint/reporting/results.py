@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from vltint._files import read_arrays, read_record, write_arrays, write_record
-from vltint._layout import ResultPaths
+from vltint._base.files import read_arrays, read_record, write_arrays, write_record
+from vltint._base.layout import ResultPaths
 from vltint.config.study import Study
 from vltint.metrics.significance import Resampled, resample
 

@@ -10,8 +10,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from vltint._errors import InputError
-from vltint._files import check_format
+from vltint._base.errors import InputError
+from vltint._base.files import check_format
 from vltint.config.variant import Variant
 from vltint.metrics.scores import METRICS
 from vltint.metrics.significance import Resampled

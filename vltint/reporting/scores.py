@@ -6,8 +6,8 @@ from dataclasses import replace
 from functools import cache
 from typing import Any
 
-from vltint._files import read_record
-from vltint._layout import DataPaths
+from vltint._base.files import read_record
+from vltint._base.layout import DataPaths
 from vltint.config.data import TRAIN
 from vltint.config.study import HUMAN, Study
 from vltint.metrics.scores import METRICS

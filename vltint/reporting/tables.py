@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from vltint._files import read_record, write_text
-from vltint._layout import RUN, DataPaths, ResultPaths
+from vltint._base.files import read_record, write_text
+from vltint._base.layout import RUN, DataPaths, ResultPaths
 from vltint.config.study import Study
 from vltint.data.predictions import read_predictions
 from vltint.data.sample import PROBES

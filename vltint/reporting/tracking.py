@@ -9,8 +9,8 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
-from vltint import _fingerprints
-from vltint._layout import dvc_experiment, home
+from vltint._base import fingerprints
+from vltint._base.layout import dvc_experiment, home
 from vltint.config.decoding import DecodingSettings
 from vltint.config.study import SWAPPED, is_swapped
 from vltint.reporting import local_store
@@ -204,7 +204,7 @@ def training_run(
         "feature_fingerprint": record["feature_fingerprint"],
     }
     # Other decoding gives other scores, which must not overwrite the earlier ones.
-    key = _fingerprints.of_value([record["key"], changed]) if changed else record["key"]
+    key = fingerprints.of_value([record["key"], changed]) if changed else record["key"]
     of_0_1 = {"vltint.key": record["key"], "decoding": decoding.model_dump()}  # which had the decoding in tags alone
     return mirror.run(name, key, name, params, tags, scores, of_0_1)
 

@@ -9,7 +9,7 @@ import torch.distributed as dist
 from torch import Tensor, nn
 from torch.nn.parallel import DistributedDataParallel
 
-from vltint._errors import JobError
+from vltint._base.errors import JobError
 from vltint.config.training import TrainingSettings
 from vltint.data.batch import Batch
 from vltint.losses import Objective

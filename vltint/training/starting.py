@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from vltint._errors import InputError, a_few
+from vltint._base.errors import InputError, a_few
 from vltint.config.features import ExtractorSettings
 from vltint.config.model import ModelSettings
 from vltint.config.variant import Variant

@@ -16,10 +16,10 @@ import torch.distributed as dist
 from torch import Tensor
 from tqdm import tqdm
 
-from vltint._cuda import deterministic_kernels
-from vltint._errors import InputError
-from vltint._files import FORMATS, atomic, check_format
-from vltint._progress import bar
+from vltint._base.cuda import deterministic_kernels
+from vltint._base.errors import InputError
+from vltint._base.files import FORMATS, atomic, check_format
+from vltint._base.progress import bar
 from vltint.config.training import TrainingSettings
 from vltint.data.batch import collate
 from vltint.features.loading import Examples, batches

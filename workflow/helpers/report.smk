@@ -1,8 +1,8 @@
 # The input and params functions of rules/report.smk.
-from vltint import _fingerprints
-from vltint._files import read_record
-from vltint._layout import ResultPaths
-from vltint._secrets import name_of_address
+from vltint._base import fingerprints
+from vltint._base.files import read_record
+from vltint._base.layout import ResultPaths
+from vltint._base.secrets import name_of_address
 from vltint._workflow.code.sources import PACKAGE
 from vltint.reporting import catalogue, local_store
 from vltint.reporting.notes import features_note
@@ -58,7 +58,7 @@ def shown_settings(wildcards):
         rows=[*STUDY.seeded_rows, *STUDY.controls, *STUDY.systems],
         seeds=STUDY.seeds,
         sweeps=STUDY.sweeps,
-        names=_fingerprints.of_value({row: printed.model_dump() for row, printed in STUDY.names.items()}),
+        names=fingerprints.of_value({row: printed.model_dump() for row, printed in STUDY.names.items()}),
     )
 
 

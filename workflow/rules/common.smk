@@ -1,8 +1,8 @@
 # The settings, the folders, and what the rules of several stages share.
 import re
 
-from vltint._gpus import visible_gpus
-from vltint._layout import file_name
+from vltint._base.gpus import visible_gpus
+from vltint._base.layout import file_name
 from vltint._workflow import identities, launch, locations, rule_names
 from vltint._workflow.code.param import code_param
 from vltint._workflow.devices import gpus_wanted, resources_of

@@ -185,7 +185,7 @@ rule html_report:
     params:
         shown=shown_settings,
         frames=lambda w: named(share_frames=STUDY.share_frames),
-        template=lambda w: named(template=_fingerprints.sha256(PACKAGE / "reporting/report.html.jinja")[:20]),
+        template=lambda w: named(template=fingerprints.sha256(PACKAGE / "reporting/report.html.jinja")[:20]),
         code=code_of("html_report"),
         vltint=vltint_job,
     shell:

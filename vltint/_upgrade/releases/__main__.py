@@ -2,7 +2,7 @@
 
 import ast
 
-from vltint._files import write_json
+from vltint._base.files import write_json
 from vltint._upgrade.releases import FOLDER, releases
 from vltint._version import VERSION
 from vltint._workflow.code.definitions import hash_of, resolve

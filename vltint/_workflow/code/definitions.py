@@ -6,7 +6,7 @@ A definition's hash leaves out the module that holds it, so moving code makes no
 from dataclasses import dataclass
 from functools import cache
 
-from vltint import _fingerprints
+from vltint._base import fingerprints
 from vltint._workflow.code.modules import ON_IMPORT, Module, is_ours, module_at
 from vltint._workflow.code.syntax import meaning
 
@@ -14,7 +14,8 @@ from vltint._workflow.code.syntax import meaning
 _NOT_FOLLOWED = {
     f"vltint.{name}"
     for names in (
-        "_allocator _cuda _errors _files _fingerprints _gpus _install _layout _plugins _progress _trust",
+        "_base.allocator _base.cuda _base.errors _base.files _base.fingerprints _base.gpus _base.install",
+        "_base.layout _base.plugins _base.progress models.trust",
         "data.disk data.download features.networks.hub reporting.tracking",
         "config.data config.decoders config.load config.study config.definitions config.variant",
         "_workflow.identities _workflow.code.users _workflow.digests _workflow.job _workflow.kept _workflow.locations",
@@ -65,7 +66,7 @@ def _read(definition: Definition) -> tuple[str, list[Definition]]:
         return spelling
 
     text = meaning(module.statements.get(definition.name, []), spell)
-    return _fingerprints.of_value(text) if text else "", used
+    return fingerprints.of_value(text) if text else "", used
 
 
 @cache
@@ -83,4 +84,4 @@ def reached_from(root: Definition) -> frozenset[Definition]:
 def hash_of(root: Definition) -> str:
     """Each text counts with the texts that it names, since two definitions may have one name."""
     texts = {(own, *(_read(each)[0] for each in used)) for own, used in map(_read, reached_from(root)) if own}
-    return _fingerprints.of_value(sorted(texts))
+    return fingerprints.of_value(sorted(texts))

@@ -9,7 +9,7 @@ from functools import cache, cached_property
 from importlib.machinery import PathFinder
 from pathlib import Path
 
-from vltint._errors import InputError
+from vltint._base.errors import InputError
 from vltint._workflow.code.sources import PACKAGE, source_of
 
 ON_IMPORT = ""  # stands for the name of the statements that define none

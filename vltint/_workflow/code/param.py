@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from vltint import _fingerprints
+from vltint._base import fingerprints
 from vltint._workflow import digests
 from vltint._workflow.code.definitions import Definition, hash_of, reached_from, resolve
 from vltint._workflow.code.modules import is_ours
@@ -27,7 +27,7 @@ def code_param(step: str, *classes: str, released: Mapping[str, str] | None = No
     code = sorted((name, (released or {}).get(name) or hash_of(root)) for name, root in roots(step, *classes))
     code += [(module.name, hash_and_uses(module)[0]) for module in modules]
     data = [(name, digests.of_file(path)) for module in modules for name, path in data_files(module).items()]
-    hashes = "+".join(_fingerprints.of_value(part) for part in (code, data) if part)
+    hashes = "+".join(fingerprints.of_value(part) for part in (code, data) if part)
     return f"{label(step, *classes)}={hashes}"
 
 

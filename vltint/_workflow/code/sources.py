@@ -6,8 +6,8 @@ from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from pathlib import Path
 from types import CodeType, ModuleType
 
-from vltint._files import read_record, write_record
-from vltint._layout import STATE
+from vltint._base.files import read_record, write_record
+from vltint._base.layout import STATE
 
 PACKAGE = Path(__file__).parents[2]
 _FROZEN = STATE / "sources.json"

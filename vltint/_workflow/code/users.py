@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
-from vltint import _fingerprints
-from vltint._errors import InputError
+from vltint._base import fingerprints
+from vltint._base.errors import InputError
 from vltint._workflow.code.definitions import Definition, resolve
 from vltint._workflow.code.modules import Module, is_ours, module_at, users_module
 from vltint._workflow.code.syntax import meaning
@@ -49,7 +49,7 @@ def hash_and_uses(module: Module) -> tuple[str, set[Definition]]:
     for _, target in module.imports:  # another module of the user's may take a name from this one
         if is_ours(target) and not module_at(target):
             used.update(resolve(target.split("."))[0])
-    return _fingerprints.of_value([module.imports, meaning(module.tree, spell)]), used
+    return fingerprints.of_value([module.imports, meaning(module.tree, spell)]), used
 
 
 def data_files(module: Module) -> dict[str, Path]:

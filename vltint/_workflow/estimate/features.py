@@ -10,10 +10,10 @@ from typing import Any
 import av
 import numpy as np
 
-from vltint._allocator import reuse_freed_memory
-from vltint._errors import InputError
-from vltint._files import read_record
-from vltint._layout import DataPaths
+from vltint._base.allocator import reuse_freed_memory
+from vltint._base.errors import InputError
+from vltint._base.files import read_record
+from vltint._base.layout import DataPaths
 from vltint._workflow.locations import media_folders
 from vltint.config.data import TRAIN
 from vltint.config.study import Study

@@ -11,8 +11,8 @@ from typing import Any, TypeVar
 
 from snakemake.utils import available_cpu_count
 
-from vltint import _progress
-from vltint._gpus import visible_gpus
+from vltint._base import progress
+from vltint._base.gpus import visible_gpus
 from vltint._workflow.devices import require_working_gpus
 from vltint.config.resources import JobResources
 
@@ -50,7 +50,7 @@ def _as_a_job(resources: JobResources, trial: Callable[..., _Result], *arguments
     import torch
 
     torch.set_num_threads(min(resources.threads, cores()))
-    _progress.line = None
+    progress.line = None
     return trial(*arguments)
 
 

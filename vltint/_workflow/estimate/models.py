@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 import torch
 
-from vltint._cuda import default_device, deterministic_kernels
-from vltint._layout import DataPaths
+from vltint._base.cuda import default_device, deterministic_kernels
+from vltint._base.layout import DataPaths
 from vltint._workflow.estimate.features import STAND_IN
 from vltint._workflow.locations import stream_folders, stream_words
 from vltint.config.data import TRAIN

@@ -8,8 +8,8 @@ from dataclasses import astuple, dataclass
 from pathlib import Path
 from statistics import mean
 
-from vltint._files import read_record
-from vltint._layout import DataPaths
+from vltint._base.files import read_record
+from vltint._base.layout import DataPaths
 from vltint._workflow.estimate import machine
 from vltint._workflow.estimate.features import STAND_IN, FeatureTrial, try_features
 from vltint._workflow.estimate.models import ModelTrial, try_models

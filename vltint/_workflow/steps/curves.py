@@ -1,5 +1,5 @@
-from vltint._files import write_bytes
-from vltint._layout import HISTORY, ResultPaths
+from vltint._base.files import write_bytes
+from vltint._base.layout import HISTORY, ResultPaths
 from vltint._workflow.job import Task
 from vltint.reporting.curves import draw_curves
 

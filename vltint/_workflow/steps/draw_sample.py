@@ -1,4 +1,4 @@
-from vltint._layout import DataPaths
+from vltint._base.layout import DataPaths
 from vltint._workflow.job import Task
 from vltint.data.sample import draw_dataset
 

@@ -2,8 +2,8 @@
 
 from collections import Counter
 
-from vltint._errors import InputError
-from vltint._layout import DataPaths
+from vltint._base.errors import InputError
+from vltint._base.layout import DataPaths
 from vltint._workflow.job import Task
 from vltint.config.data import TRAIN
 from vltint.data.splits import read_split

@@ -1,6 +1,6 @@
-from vltint._errors import InputError
-from vltint._files import read_record
-from vltint._layout import DataPaths
+from vltint._base.errors import InputError
+from vltint._base.files import read_record
+from vltint._base.layout import DataPaths
 from vltint._workflow.copies import annotations_of, keep_annotations
 from vltint._workflow.job import Task
 from vltint._workflow.locations import scene_word_captions

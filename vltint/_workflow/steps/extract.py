@@ -7,12 +7,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from vltint import _fingerprints
-from vltint._allocator import reuse_freed_memory
-from vltint._errors import InputError
-from vltint._files import NewerFormat, read_record, write_record
-from vltint._layout import DataPaths
-from vltint._progress import bar
+from vltint._base import fingerprints
+from vltint._base.allocator import reuse_freed_memory
+from vltint._base.errors import InputError
+from vltint._base.files import NewerFormat, read_record, write_record
+from vltint._base.layout import DataPaths
+from vltint._base.progress import bar
 from vltint._workflow import identities, kept
 from vltint._workflow.job import Task
 from vltint._workflow.locations import media_folders
@@ -32,7 +32,7 @@ def run(task: Task, dataset: str, shard: int) -> None:
     worker, shards = _Worker(task, dataset), task.study.datasets[dataset].shards
     listed = read_record(worker.paths.listing, "data")["videos"]
     # By hash, so that adding a video moves no other.
-    own = {name: each for name, each in listed.items() if int(_fingerprints.of_value(name), 16) % shards == shard}
+    own = {name: each for name, each in listed.items() if int(fingerprints.of_value(name), 16) % shards == shard}
     videos, unusable = {}, {}
     for name, outcome in bar(worker.features_of(own), f"extract {dataset}/{shard}", "video", total=len(own)):
         if isinstance(outcome, UnusableVideo):

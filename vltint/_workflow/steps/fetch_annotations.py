@@ -1,5 +1,5 @@
-from vltint._layout import DataPaths
-from vltint._records import record_of
+from vltint._base.layout import DataPaths
+from vltint._base.records import record_of
 from vltint._workflow.job import Task
 from vltint.data.download import fetch
 

@@ -2,8 +2,8 @@ import logging
 import shutil
 from pathlib import Path
 
-from vltint._errors import InputError
-from vltint._layout import DataPaths
+from vltint._base.errors import InputError
+from vltint._base.layout import DataPaths
 from vltint._workflow.job import Task
 from vltint._workflow.locations import video_archives
 from vltint.config.data import VideoDownload

@@ -1,5 +1,5 @@
-from vltint._files import write_text
-from vltint._layout import ResultPaths
+from vltint._base.files import write_text
+from vltint._base.layout import ResultPaths
 from vltint._workflow.job import Task
 from vltint.reporting.report import render_report
 

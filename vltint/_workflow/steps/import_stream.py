@@ -4,10 +4,10 @@ import logging
 import statistics
 from typing import Any
 
-from vltint._errors import InputError, a_few
-from vltint._files import read_record, write_record
-from vltint._layout import DataPaths
-from vltint._progress import bar
+from vltint._base.errors import InputError, a_few
+from vltint._base.files import read_record, write_record
+from vltint._base.layout import DataPaths
+from vltint._base.progress import bar
 from vltint._workflow.job import Task
 from vltint._workflow.locations import stream_files
 from vltint.config.base import PARTS

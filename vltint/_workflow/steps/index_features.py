@@ -5,10 +5,10 @@ from collections import Counter
 from dataclasses import replace
 from typing import Any
 
-from vltint import _fingerprints
-from vltint._errors import InputError, a_few
-from vltint._files import read_record, write_record
-from vltint._layout import DataPaths
+from vltint._base import fingerprints
+from vltint._base.errors import InputError, a_few
+from vltint._base.files import read_record, write_record
+from vltint._base.layout import DataPaths
 from vltint._workflow.job import Task
 from vltint._workflow.overlap import scored_training_videos
 from vltint._workflow.times import check_times
@@ -68,9 +68,9 @@ def run(task: Task, dataset: str) -> None:
     if len(usable_ids[settings.validation]) == 1:
         logger.warning("%s: with one validation video CIDEr means nothing, and cannot pick the best epoch.", dataset)
 
-    fingerprints = {
+    by_split = {
         split: {
-            part: _fingerprints.of_value([extracted[n]["fingerprints"][part] for n in names])
+            part: fingerprints.of_value([extracted[n]["fingerprints"][part] for n in names])
             for part in sorted({*task.study.parts, *kinds})
         }
         for split, names in usable_ids.items()
@@ -78,7 +78,7 @@ def run(task: Task, dataset: str) -> None:
     index = {
         "extractor": extractor,
         "widths": _common_widths(extracted) if extracted else {},
-        "fingerprints": fingerprints,
+        "fingerprints": by_split,
         "imported_labels": sorted(
             {label for n in usable_ids[TRAIN] for label in extracted.get(n, {}).get("labels", ())}
         ),
@@ -112,7 +112,7 @@ def _add_stream(extracted: dict[str, Any], stream: str, tracks: dict[str, Any]) 
         if video := extracted.get(name):
             # The environment counts too, since it gives the snippets that the stream is aligned with.
             content = [track["fingerprint"], video["fingerprints"].get("environment")]
-            video["fingerprints"][stream] = _fingerprints.of_value(content)
+            video["fingerprints"][stream] = fingerprints.of_value(content)
             video["widths"] |= {stream: track["width"]} if track["width"] else {}
             video["labels"] = [*video.get("labels", ()), *track.get("labels", ())]
 

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import torch
 
-from vltint._cuda import default_device
-from vltint._files import read_record, write_record
-from vltint._layout import DataPaths, ResultPaths
+from vltint._base.cuda import default_device
+from vltint._base.files import read_record, write_record
+from vltint._base.layout import DataPaths, ResultPaths
 from vltint._workflow.job import Task
 from vltint._workflow.locations import stream_folders
 from vltint.data.batch import ABSENT, collate

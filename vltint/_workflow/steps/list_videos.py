@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from vltint import _fingerprints
-from vltint._errors import a_few
-from vltint._files import read_record, write_record
-from vltint._layout import DataPaths
+from vltint._base import fingerprints
+from vltint._base.errors import a_few
+from vltint._base.files import read_record, write_record
+from vltint._base.layout import DataPaths
 from vltint._workflow.identities import file_names
 from vltint._workflow.job import Task
 from vltint._workflow.locations import media_folders
@@ -45,7 +45,7 @@ def run(task: Task, dataset: str) -> None:
                 videos[name] = {
                     "files": files,
                     "duration": annotated,
-                    "source": _fingerprints.of_value([contents, annotated]),
+                    "source": fingerprints.of_value([contents, annotated]),
                 }
         in_split = {name: lacking[name] for name in durations if name in lacking}
         expected = " and ".join(expected_path(*place) for place in folders.values())

@@ -4,8 +4,8 @@ import os
 import shutil
 from pathlib import Path
 
-from vltint._files import write_bytes, write_record
-from vltint._layout import MODEL_DECODING, MODEL_MODULES, ResultPaths
+from vltint._base.files import write_bytes, write_record
+from vltint._base.layout import MODEL_DECODING, MODEL_MODULES, ResultPaths
 from vltint._workflow.code.users import data_files, is_installed, users_modules
 from vltint._workflow.job import Task
 from vltint.reporting.scores import best_of

@@ -8,9 +8,9 @@ from pathlib import Path
 import av
 from PIL import Image
 
-from vltint import _fingerprints
-from vltint._files import read_record, write_bytes, write_record
-from vltint._layout import DataPaths, ResultPaths
+from vltint._base import fingerprints
+from vltint._base.files import read_record, write_bytes, write_record
+from vltint._base.layout import DataPaths, ResultPaths
 from vltint._workflow.job import Task
 from vltint._workflow.locations import media_folders, stream_folders
 from vltint.data.events import Video, middle_snippet
@@ -70,7 +70,7 @@ def _candidate(video: Video, features: Features) -> dict:
 
 def store_picture(folder: Path, jpeg: bytes) -> str:
     """Returns its name, which follows from its content, so that no report shows a picture of another run."""
-    write_bytes(folder / (name := f"{_fingerprints.of_bytes(jpeg)}.jpg"), jpeg)
+    write_bytes(folder / (name := f"{fingerprints.of_bytes(jpeg)}.jpg"), jpeg)
     return name
 
 

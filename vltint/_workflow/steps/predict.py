@@ -2,9 +2,9 @@ import time
 
 import numpy as np
 
-from vltint._cuda import default_device, deterministic_kernels
-from vltint._files import write_json, write_record
-from vltint._layout import DataPaths, ResultPaths
+from vltint._base.cuda import default_device, deterministic_kernels
+from vltint._base.files import write_json, write_record
+from vltint._base.layout import DataPaths, ResultPaths
 from vltint._workflow.job import Task
 from vltint._workflow.locations import stream_folders
 from vltint.config.data import TRAIN

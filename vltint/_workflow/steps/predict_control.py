@@ -1,8 +1,8 @@
 from functools import partial
 
-from vltint._errors import InputError
-from vltint._files import write_json
-from vltint._layout import DataPaths, ResultPaths
+from vltint._base.errors import InputError
+from vltint._base.files import write_json
+from vltint._base.layout import DataPaths, ResultPaths
 from vltint._workflow.job import Task
 from vltint._workflow.locations import stream_folders
 from vltint.config.data import TRAIN

@@ -1,8 +1,8 @@
 from collections import defaultdict
 from pathlib import Path
 
-from vltint._files import write_record
-from vltint._layout import DataPaths
+from vltint._base.files import write_record
+from vltint._base.layout import DataPaths
 from vltint._workflow.copies import annotations_of, keep_annotations
 from vltint._workflow.job import Task
 from vltint._workflow.locations import annotation_file, own_annotations

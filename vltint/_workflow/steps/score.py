@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from vltint import _fingerprints
-from vltint._layout import DataPaths, ResultPaths
+from vltint._base import fingerprints
+from vltint._base.layout import DataPaths, ResultPaths
 from vltint._workflow.job import Task
 from vltint.config.study import Study
 from vltint.data.predictions import Predictions, load_predictions
@@ -39,7 +39,7 @@ def score_file(study: Study, scored: Scored, given: Predictions, references: Ref
         sentences = align(given, references).sentences
         evaluations = {protocol: evaluate_sentences(sentences, references, protocol) for protocol in protocols}
     record = {
-        "key": _fingerprints.of_value([given.sentences, references.paragraphs]),
+        "key": fingerprints.of_value([given.sentences, references.paragraphs]),
         "references": references.fingerprint,
         "protocols": {protocol: each.figures for protocol, each in evaluations.items()},
     }

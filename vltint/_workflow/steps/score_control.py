@@ -1,4 +1,4 @@
-from vltint._layout import ResultPaths
+from vltint._base.layout import ResultPaths
 from vltint._workflow.job import Task
 from vltint._workflow.steps.score import score_file, split_file
 from vltint.config.study import HUMAN

@@ -1,4 +1,4 @@
-from vltint._layout import file_name
+from vltint._base.layout import file_name
 from vltint._workflow.copies import keep_predictions
 from vltint._workflow.job import Task
 from vltint._workflow.locations import system_files

@@ -1,5 +1,5 @@
-from vltint._files import write_json
-from vltint._layout import ResultPaths
+from vltint._base.files import write_json
+from vltint._base.layout import ResultPaths
 from vltint._workflow.job import Task
 from vltint.reporting.scores import summarise
 from vltint.reporting.summary import headline_metrics

@@ -1,5 +1,5 @@
-from vltint._files import write_bytes
-from vltint._layout import ResultPaths
+from vltint._base.files import write_bytes
+from vltint._base.layout import ResultPaths
 from vltint._workflow.job import Task
 from vltint.reporting.sweeps import draw_sweep, sweep_table
 from vltint.reporting.tables import write_table

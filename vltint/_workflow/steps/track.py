@@ -7,9 +7,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from vltint import _fingerprints
-from vltint._files import FORMATS, read_record, write_record
-from vltint._layout import HISTORY, RUN, ResultPaths
+from vltint._base import fingerprints
+from vltint._base.files import FORMATS, read_record, write_record
+from vltint._base.layout import HISTORY, RUN, ResultPaths
 from vltint._workflow.job import Task
 from vltint.config.study import Study, is_swapped
 from vltint.metrics.scores import METRICS
@@ -57,8 +57,8 @@ def _synchronise(mirror: Mirror, study: Study, dataset: str, artifacts: dict[str
     for (row, seed), files in by_run.items():
         scores, tags = _scores(study, files), dict[str, Any]()
         if seed is None:
-            slot = f"system/{_fingerprints.of_value(row)}"
-            key = _fingerprints.of_value([read_scores(study, scored)["key"] for scored in files])
+            slot = f"system/{fingerprints.of_value(row)}"
+            key = fingerprints.of_value([read_scores(study, scored)["key"] for scored in files])
             mirrored = mirror.run(slot, key, row, {"system": row}, {}, scores)
         else:
             slot, folder = f"{row}/seed{seed}", ResultPaths(study.name).model(dataset, study.model_of(row), seed)
@@ -111,6 +111,6 @@ def _publish(
     tags[DESCRIPTION] = json.dumps({"format": FORMATS["tags"], **description})
     tags |= {f"{DESCRIPTION}/{split}": json.dumps(each) for split, each in described.items()}
     tags["version"] = versions_of(study, next(iter(files)))
-    version = _fingerprints.of_value([keys, scores, tags])
+    version = fingerprints.of_value([keys, scores, tags])
     mirrored.publish(version, scores, tags)
     return version, artifacts

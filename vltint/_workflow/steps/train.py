@@ -9,11 +9,11 @@ from typing import Any
 import torch
 import torch.distributed as dist
 
-from vltint import _fingerprints
-from vltint._cuda import default_device
-from vltint._files import read_record, write_record, write_text
-from vltint._layout import HISTORY, RUN, DataPaths, ResultPaths, dvc_experiment, revisions_file
-from vltint._records import BY_ACCEPT
+from vltint._base import fingerprints
+from vltint._base.cuda import default_device
+from vltint._base.files import read_record, write_record, write_text
+from vltint._base.layout import HISTORY, RUN, DataPaths, ResultPaths, dvc_experiment, revisions_file
+from vltint._base.records import BY_ACCEPT
 from vltint._workflow.job import Task, job_folder
 from vltint._workflow.locations import stream_folders, stream_words
 from vltint._workflow.torchrun import train_on_devices
@@ -77,7 +77,7 @@ def train(study: Study, dataset: str, name: str, seed: int, checkpoint: Path, de
         "settings": settings | {"extractors": index["extractor"]},
         "git_commit": git_commit(),
         "dvc_experiment": dvc_experiment(),
-        "feature_fingerprint": _fingerprints.of_value(used),
+        "feature_fingerprint": fingerprints.of_value(used),
     }
     mirror = Mirror(study.name, dataset)
     mirrored_run = cache(lambda: training_run(mirror, record, name, variant.decoding))

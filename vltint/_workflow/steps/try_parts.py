@@ -1,6 +1,6 @@
 """Imports the user's encoders, decoders and loss terms, before any job runs."""
 
-from vltint._errors import InputError
+from vltint._base.errors import InputError
 from vltint._workflow.job import Task
 from vltint.losses import term_class
 from vltint.models.decoders.build import decoder_class

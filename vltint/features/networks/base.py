@@ -15,9 +15,9 @@ import torch.nn.functional as F
 from safetensors.torch import load_file
 from torch import Tensor, nn
 
-from vltint._cuda import attention_without_cudnn
-from vltint._errors import InputError
-from vltint._progress import bar
+from vltint._base.cuda import attention_without_cudnn
+from vltint._base.errors import InputError
+from vltint._base.progress import bar
 from vltint.config.networks import NetworkSettings
 from vltint.features.networks.folding import fold_frozen_norms
 from vltint.features.networks.framing import Framing

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from vltint._files import read_record, write_record
-from vltint._layout import STATE
+from vltint._base.files import read_record, write_record
+from vltint._base.layout import STATE
 from vltint.config.networks import REVISIONS
 
 record: Path | None = None  # set by a study's jobs

@@ -2,7 +2,7 @@
 
 import torch
 
-from vltint._errors import InputError
+from vltint._base.errors import InputError
 from vltint.config.networks import Role
 from vltint.features.networks.base import Kind, Network, Source
 

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from safetensors import SafetensorError, safe_open
 
-from vltint._errors import InputError
+from vltint._base.errors import InputError
 
 Arrays = dict[str, Callable[[], Any]]  # a loader by key. A file that is one bare array has the key ""
 

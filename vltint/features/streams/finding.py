@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from vltint._errors import InputError, a_few
+from vltint._base.errors import InputError, a_few
 from vltint.config.streams import ID, SUFFIXES, StreamSettings
 from vltint.data.fields import match_ids
 from vltint.data.fields import without_extension as bare

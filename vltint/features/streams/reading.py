@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from vltint._errors import InputError, a_few, suggest
-from vltint._userfiles import TIMED_SUFFIXES, read_json
+from vltint._base.errors import InputError, a_few, suggest
+from vltint._base.userfiles import TIMED_SUFFIXES, read_json
 from vltint.config.streams import Kind
 from vltint.features.shapes import TRANSPOSED
 from vltint.features.streams.containers import opened

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from vltint import _fingerprints
-from vltint._files import read_arrays, write_arrays
+from vltint._base import fingerprints
+from vltint._base.files import read_arrays, write_arrays
 
 
 @dataclass(frozen=True)
@@ -29,8 +29,8 @@ class Track:
 
     @property
     def fingerprint(self) -> str:
-        content = {name: [array.shape, _fingerprints.of_bytes(array.tobytes())] for name, array in self.arrays.items()}
-        return _fingerprints.of_value([content, self.words])
+        content = {name: [array.shape, fingerprints.of_bytes(array.tobytes())] for name, array in self.arrays.items()}
+        return fingerprints.of_value([content, self.words])
 
     @property
     def end(self) -> float | None:

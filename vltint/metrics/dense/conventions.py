@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from vltint._errors import InputError, suggest
+from vltint._base.errors import InputError, suggest
 
 _CHOICES = {
     "garbage": ("2018", "2021"),

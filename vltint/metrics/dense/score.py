@@ -6,8 +6,8 @@ from functools import cache
 
 import numpy as np
 
-from vltint import _fingerprints
-from vltint._errors import InputError
+from vltint._base import fingerprints
+from vltint._base.errors import InputError
 from vltint.data.events import Event
 from vltint.data.predictions import Predictions
 from vltint.data.splits import References
@@ -52,7 +52,7 @@ def evaluate_dense(
 
     marks = [OWN_EVENTS] if fairness.has_own_events(aligned, annotated) else []
     contents = [sorted([(e.start, e.end, e.sentence) for e in each] for each in file.values()) for file in annotated]
-    fingerprint = _fingerprints.of_value(sorted(contents))[:8]
+    fingerprint = fingerprints.of_value(sorted(contents))[:8]
     signed = signature(protocol, references, "task:dense", *conventions.fields, *marks, fingerprint=fingerprint)
     return Evaluation(names, is_predicted, statistics, reductions, signed)
 

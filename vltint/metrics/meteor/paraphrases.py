@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from platformdirs import user_cache_path
 
-from vltint._errors import InputError
-from vltint._files import FORMATS, read_arrays, write_arrays
+from vltint._base.errors import InputError
+from vltint._base.files import FORMATS, read_arrays, write_arrays
 from vltint.metrics.arrays import Texts, changes, ranges
 from vltint.metrics.meteor.resources import packaged
 

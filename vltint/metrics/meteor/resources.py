@@ -5,7 +5,7 @@ from functools import cache
 from importlib.resources import files
 from pathlib import Path
 
-from vltint._errors import JobError
+from vltint._base.errors import JobError
 
 
 def packaged(name: str) -> Path:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vltint._errors import InputError
+from vltint._base.errors import InputError
 from vltint.metrics.arrays import changes, starts_of
 from vltint.metrics.meteor.candidates import EXACT, Matches
 

@@ -1,6 +1,6 @@
 """From a decoder's name to the decoder."""
 
-from vltint._plugins import check_arguments, load_subclass
+from vltint._base.plugins import check_arguments, load_subclass
 from vltint.config.decoders import decoder_class_name
 from vltint.config.model import ModelSettings
 from vltint.models.decoders.base import Decoder

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote
 
-from vltint import _fingerprints
+from vltint._base import fingerprints
 
 PARAMS = Path("params.yaml")
 STATE = Path(".vltint")  # local to this machine: locks, links, checkpoints and kept results
@@ -33,12 +33,12 @@ def revisions_file(study: str) -> Path:
 def file_name(text: str) -> str:
     """A safe file name that differs for different texts."""
     name = re.sub(r"^\.", "%2E", quote(text, safe=""))
-    return name if len(name) <= 200 else f"{name[:100]}~{_fingerprints.of_value(text)}"
+    return name if len(name) <= 200 else f"{name[:100]}~{fingerprints.of_value(text)}"
 
 
 def _copy_of(given: str) -> Path:
     """By the path as params.yaml gives it, so that a copy stands in for no other file of its name."""
-    return Path("sources", _fingerprints.of_value(given)[:8], f"{Path(given).name}.read.json")
+    return Path("sources", fingerprints.of_value(given)[:8], f"{Path(given).name}.read.json")
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from vltint._errors import InputError
-from vltint._layout import MODEL_MODULES, PARAMS
+from vltint._base.errors import InputError
+from vltint._base.layout import MODEL_MODULES, PARAMS
 from vltint.config.decoders import DECODERS
 from vltint.config.yaml_file import read_yaml
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from charset_normalizer import from_bytes
 
-from vltint._errors import InputError
+from vltint._base.errors import InputError
 
 logger = logging.getLogger(__name__)
 

@@ -3,7 +3,7 @@
 import re
 from urllib.parse import unquote
 
-from vltint import _fingerprints
+from vltint._base import fingerprints
 
 _LOGIN = re.compile(r"(?<=://)[^/?#\s]*@|(?<=://)[^/?#:\s]*:(?!\d*[/?#])\S*@")  # a password may hold / ? or #
 _QUERY = re.compile(r"\?[^\s#'\"]+")
@@ -20,4 +20,4 @@ def without_secrets(text: str, address: str) -> str:
 
 def name_of_address(address: str) -> str:
     """A hash that tells addresses apart. It leaves out the login, since a short password could be guessed from it."""
-    return _fingerprints.of_value(_LOGIN.sub("", address))
+    return fingerprints.of_value(_LOGIN.sub("", address))

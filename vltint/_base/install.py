@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
 
-from vltint._errors import InputError
+from vltint._base.errors import InputError
 
 REMEDY = "The light install only scores. For all of vltint, run this in its folder: pip install ."
 

@@ -6,7 +6,7 @@ import traceback
 from collections.abc import Mapping
 from typing import Any
 
-from vltint._errors import InputError, suggest
+from vltint._base.errors import InputError, suggest
 
 
 def load_subclass(name: str, base: type, what: str, public_base: str) -> Any:

@@ -14,7 +14,7 @@ import numpy as np
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
-from vltint._errors import InputError
+from vltint._base.errors import InputError
 
 # One version per stored format. Raising one takes a migration and a test of it.
 FORMATS = {

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 
 import torch
 
-from vltint._gpus import visible_gpus
+from vltint._base.gpus import visible_gpus
 
 logger = logging.getLogger(__name__)
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from vltint._files import read_record
+from vltint._base.files import read_record
 
 FOLDER = ".provenance"
 # What a record's `vouched` may hold: who or what kept a result that no hash explains.

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from vltint._errors import InputError
+from vltint._base.errors import InputError
 from vltint.data.batch import ABSENT, Batch, collate
 from vltint.data.events import Event
 from vltint.data.vocabulary import BOS, EOS, PAD, tokenize
