@@ -4,7 +4,7 @@ TORCH_INDEX ?=
 BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: setup reproduce test another-torch
+.PHONY: setup reproduce test test-fast another-torch
 
 setup: .venv/installed
 
@@ -21,9 +21,14 @@ endif
 reproduce: setup
 	$(BIN)/snakemake --cores all
 
+PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist worksteal
+
 test: setup
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist worksteal
+	$(PYTEST)
+
+test-fast: setup
+	$(PYTEST) -m 'not workflow'

@@ -33,12 +33,12 @@ from vltint.features.loading import TrainingSet, VideoSet, batches
 from vltint.features.pixels import PixelsExtractors
 from vltint.features.pretrained import PretrainedExtractors
 from vltint.features.store import Features, Origin, feature_path, read_features, write_features
+from vltint.features.streams.alignment import FeatureStore
 from vltint.features.text import build_text
 from vltint.features.text_store import TextStore
 from vltint.losses import Objective
-from vltint.metrics.cider import cider_per_video
-from vltint.metrics.protocols import prepared
-from vltint.metrics.scores import measure
+from vltint.metrics.base import Corpus, measure
+from vltint.metrics.registry import BUILT_IN
 from vltint.models.vltint import Sizes, VLTinT
 from vltint.training.trainer import Trainer
 
@@ -83,7 +83,10 @@ def store_features(workload: Workload, videos: list[Video]) -> None:
 def training_set(videos: list[Video]) -> TrainingSet:
     text = TextStore(DATA.text)
     return TrainingSet(
-        VideoSet(videos, DATA.features, {}, ModelSettings(), text.lexicon), text, DATA.sentence_vectors, MAX_EVENTS
+        VideoSet(videos, FeatureStore(DATA.features), ModelSettings(), text.lexicon),
+        text,
+        DATA.sentence_vectors,
+        MAX_EVENTS,
     )
 
 
@@ -153,10 +156,10 @@ def scoring(workload: Workload) -> dict[str, float]:
     runs = [{video.id: sentences[index - shift] for index, video in enumerate(videos)} for shift in (1, 2, 3)]
     started: list[str] = []
     sys.addaudithook(lambda event, _: started.append(event) if event == "subprocess.Popen" else None)
-    figures = {"validation_s": seconds(lambda: cider_per_video(prepared(runs[0], references, "mart")))}
+    figures = {"validation_s": seconds(lambda: measure(Corpus.of(runs[0], references, "mart"), {"C": BUILT_IN["C"]}))}
     figures["processes_for_validation"] = len(started)
     waiting = iter(runs)
-    figures["each_run_s"] = seconds(lambda: measure(next(waiting), references, "mart"), len(runs))
+    figures["each_run_s"] = seconds(lambda: measure(Corpus.of(next(waiting), references, "mart"), BUILT_IN), len(runs))
     return figures | {"processes_for_3_runs": len(started)}
 
 

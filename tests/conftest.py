@@ -18,6 +18,14 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Tests elsewhere that run the workflow carry the mark themselves."""
+    for item in items:
+        if item.path.parent.name in ("workflow", "upgrade") or {"built", "small"} & set(item.fixturenames):
+            item.add_marker("workflow")
+
+
 @pytest.fixture(scope="session")
 def shared():
     folder = Path(__file__).parents[2] / "shared"

@@ -12,7 +12,7 @@ RELEASED = {
 
 
 def test_the_manual_lists_every_public_name_and_each_is_documented():
-    rows = re.findall(r"^\| `(vltint[\w.]*)` \| (.*) \|$", (REPOSITORY / "docs/formats.md").read_text(), re.MULTILINE)
+    rows = re.findall(r"^- `(vltint[\w.]*)`: (.*)$", (REPOSITORY / "docs/formats.md").read_text(), re.MULTILINE)
     listed = {module: set(re.findall(r"`(\w+)`", names)) for module, names in rows}
     packages = {f"vltint.{path.parent.name}" for path in (REPOSITORY / "vltint").glob("*/__init__.pyi")}
     assert packages <= listed.keys() and all(names <= listed[module] for module, names in RELEASED.items())

@@ -109,7 +109,7 @@ def rule_of(job):
 def evaluation_of(row, seed=0):
     """With the check on swapped videos that all variants have but the lead, whose swapped videos are a row."""
     rows = [row] if row in ("vltint", "swapped-video") or seed else [row, f"swapped-video~{row}"]
-    return {f"{step}/sample/{each}/{seed}" for step in ("predict", "score") for each in rows}
+    return {f"{step}/sample/{each}/seed{seed}" for step in ("predict", "score") for each in rows}
 
 
 class Workspace:

@@ -11,7 +11,7 @@ from vltint._base.install import REMEDY
 
 if TYPE_CHECKING:
     from vltint.captioner import Captioner
-    from vltint.config.load import workflow_rules
+    from vltint.config.shipped import workflow_rules
     from vltint.data.events import Event
     from vltint.metrics.scoring import compare, score
 
@@ -20,7 +20,7 @@ __all__ = ["Captioner", "Event", "InputError", "JobError", "compare", "score", "
 # Imported on first use, so that scoring and planning never pay for torch.
 _HOMES = {
     "Captioner": "captioner",
-    "workflow_rules": "config.load",
+    "workflow_rules": "config.shipped",
     "Event": "data.events",
     "compare": "metrics.scoring",
     "score": "metrics.scoring",

@@ -12,7 +12,7 @@ from typing import Any
 from vltint._base.cuda import default_device
 from vltint._base.errors import InputError, suggest
 from vltint._base.files import read_record
-from vltint._base.layout import MODEL_DECODING
+from vltint._base.layout import ModelPaths
 from vltint.config.base import PARTS, validated
 from vltint.config.decoding import DecodingSettings
 from vltint.config.features import ExtractorSettings
@@ -20,22 +20,21 @@ from vltint.config.networks import ROLES
 from vltint.config.streams import KINDS
 from vltint.data import fields
 from vltint.data.batch import collate
-from vltint.data.events import Event, thinned
+from vltint.data.events import Event, thinned, with_sentences
 from vltint.data.prose import as_prose
 from vltint.features.base import Extractors
 from vltint.features.identity import identities_in_models, local_files
-from vltint.features.loading import make_example
 from vltint.features.presets import build_extractors
 from vltint.features.segmentation import split_into_events
 from vltint.features.store import Features
 from vltint.features.streams.alignment import aligned
 from vltint.features.streams.reading import as_track, content_of
 from vltint.features.streams.track import Track
+from vltint.models.base import CaptionModel
+from vltint.models.captioning import caption_batch
 from vltint.models.inspection import Inspection, inspect_events
 from vltint.models.saved import read_model
 from vltint.models.trust import importing_from_copy
-from vltint.models.vltint import VLTinT
-from vltint.search import generate, with_sentences
 
 __all__ = ["Captioner", "Inspection"]
 
@@ -62,7 +61,7 @@ class Captioner:
             self._extractors = (
                 self._extractors_with(stored, weights or {}) if (stored := self._saved.extractors) else None
             )
-        scored = Path(model, MODEL_DECODING)
+        scored = ModelPaths(Path(model)).decoding
         recorded = read_record(scored, "model").get("settings") if scored.exists() else None
         self._decoding = validated(DecodingSettings, recorded, str(scored)).model_dump()
 
@@ -80,7 +79,7 @@ class Captioner:
         return build_extractors(settings)
 
     @property
-    def model(self) -> VLTinT:
+    def model(self) -> CaptionModel:
         """The torch module, in eval mode."""
         return self._saved.model
 
@@ -92,7 +91,7 @@ class Captioner:
         duration: float | None = None,
         rates: Mapping[str, float] | None = None,
     ) -> Features:
-        """What `caption` and `inspect` read: from a video file, from `streams`, or from both.
+        """Returns what `caption` and `inspect` read: from a video file, from `streams`, or from both.
 
         A stream is an array, a tensor, a list of words for each row, or a file, as under `streams` in params.yaml.
         Its rows are spread over the video, unless `rates` has its rows a second. Without a video, give the stream
@@ -125,8 +124,8 @@ class Captioner:
         sizes, where = self.model.sizes, f"The stream '{name}'"
         if isinstance(content, str | os.PathLike):
             content, where = content_of(Path(content)), str(content)
-        widths = {"environment": sizes.environment, "agents": sizes.agents}
-        widths |= {"words": self._saved.lexicon.scene_vectors.shape[1]} | {s.name: s.width for s in sizes.streams}
+        widths = {size.name: size.width for size in sizes.streams} | sizes.widths
+        widths["words"] = self._saved.lexicon.scene_vectors.shape[1]
         kind = (KINDS | {size.name: size.kind for size in sizes.streams})[name]
         track = as_track(content, where, name, kind, widths.get(name) or None, rate)
         if name == "words" and track.words is None and not len(self._saved.lexicon.scene_ids):
@@ -141,28 +140,34 @@ class Captioner:
         beam: int | None = None,
         block_ngrams: int | None = None,
         prose: bool = False,
+        seed: int = 0,
     ) -> list[Event]:
-        """One sentence per event, by start time. Without `events`, the video is split where its features change.
+        """Returns a sentence per event, by start time. Without `events`, the video is split where its features change.
 
         `beam` and `block_ngrams` default to those that the model was scored with, or else to greedy search.
+        A model that was scored on samples draws them from `seed`, unless a `beam` is given.
         With `prose`, a sentence has a capital and a full stop, as people write it. Otherwise it is the model's tokens.
         """
         given = {name: value for name, value in (("beam", beam), ("block_ngrams", block_ngrams)) if value is not None}
-        decoding = validated(DecodingSettings, self._decoding | given, "decoding")
+        recorded = self._decoding if beam is None else {"block_ngrams": self._decoding["block_ngrams"]}
+        decoding = validated(DecodingSettings, recorded | given, "decoding")
         spans = [] if events is None else _checked(events)
-        model, lexicon, features = self.model, self._saved.lexicon, self._features_for(video, spans)
-        example = make_example(features, spans, model.settings, lexicon)
-        if events is None:
-            found = split_into_events(features.arrays["environment"], features.duration)
-            spans = [event for event, _ in found]
+        model, features = self.model, self._features_for(video, spans)
+        found = [] if spans else split_into_events(features.arrays["environment"], features.duration)
+        spans = spans or [event for event, _ in found]
+        example = self._saved.example(features, spans)
+        if found:
             example = replace(example, spans=[thinned(s[0], s[-1], model.settings.max_snippets) for _, s in found])
             logger.warning("%s: no events were given, so the split into %d is automatic.", _name(video), len(spans))
-        (sentences,) = generate(model, collate([example]).to(self._device), **decoding.model_dump())
-        written = with_sentences(spans, sentences, lexicon.vocabulary)
+        (sentences,) = caption_batch(model, collate([example]).to(self._device), decoding, seed)
+        written = with_sentences(spans, sentences)
         return [replace(event, sentence=as_prose(event.sentence)) for event in written] if prose else written
 
     def inspect(self, video: str | os.PathLike[str] | Features, events: Iterable[Event]) -> list[Inspection]:
-        """The log-probabilities and attention of each event's sentence, the model's own or any other, by start time."""
+        """Returns the log-probabilities and attention of each event's sentence, by start time.
+
+        The sentences may be the model's or any others. Raises InputError unless the model is a VLTinT.
+        """
         ordered = sorted(events, key=lambda event: event.start)
         spans = _checked((event.start, event.end) for event in ordered)
         return inspect_events(self._saved, self._features_for(video, spans), ordered)

@@ -2,6 +2,6 @@
 
 from vltint.config.model import ModelSettings
 from vltint.models.decoders.base import Decoder, Rows, causal_mask
-from vltint.models.layers import Block
+from vltint.models.layers import Block, initialise
 
-__all__ = ["Block", "Decoder", "ModelSettings", "Rows", "causal_mask"]
+__all__ = ["Block", "Decoder", "ModelSettings", "Rows", "causal_mask", "initialise"]

@@ -1,4 +1,4 @@
-"""The training objective: the caption loss plus the visual-linguistic contrastive loss, and any term of your own."""
+"""The training objective: a model's loss, the visual-linguistic contrastive loss, and any term of your own."""
 
 import math
 from abc import ABC, abstractmethod
@@ -9,12 +9,12 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from vltint._base.errors import InputError
-from vltint._base.plugins import check_arguments, load_subclass
+from vltint._base.plugins import load_subclass
 from vltint.config.model import ModelSettings
 from vltint.config.training import LossSettings, TermSettings
 from vltint.data.batch import Batch
-from vltint.data.vocabulary import PAD
-from vltint.models.vltint import Outputs, VLTinT
+from vltint.models.base import CaptionModel, Outputs
+from vltint.models.vltint import caption_losses
 
 __all__ = ["Objective", "Term", "caption_losses"]
 
@@ -26,27 +26,27 @@ class Term(nn.Module, ABC):
         super().__init__()
 
     @abstractmethod
-    def forward(self, model: VLTinT, batch: Batch, outputs: Outputs) -> Tensor:
-        """A scalar, from a batch with sentences and what the model made of it."""
+    def forward(self, model: CaptionModel, batch: Batch, outputs: Outputs) -> Tensor:
+        """Returns a scalar, from a batch with sentences. `outputs` is VLTinT's, and None for any other model."""
 
 
 def term_class(settings: TermSettings) -> type[Term]:
     what = f"The loss term '{settings.term}'"
-    found = load_subclass(settings.term, Term, what, "vltint.losses.Term")
-    check_arguments(found, 2, settings.options, what)
-    return found
+    return load_subclass(settings.term, Term, what, "vltint.losses.Term", 2, settings.options)
 
 
 class Objective(nn.Module):
     """Wraps a model with the parameters that only training needs.
 
     `sentence_width` is that of the examples' `sentence_vectors`, which only the contrastive term reads.
+    That term needs VLTinT's embedding of each event, so other models go without it.
     """
 
-    def __init__(self, model: VLTinT, settings: LossSettings, sentence_width: int) -> None:
+    def __init__(self, model: CaptionModel, settings: LossSettings, sentence_width: int) -> None:
         super().__init__()
         self.model, self.settings = model, settings
-        if settings.contrastive_weight:
+        self._is_contrastive = bool(settings.contrastive_weight) and model._embeds_events
+        if self._is_contrastive:
             self.event_projection = nn.Linear(model.settings.width, sentence_width, bias=False)
             self.log_scale = nn.Parameter(torch.tensor(math.log(1 / 0.07)))
             nn.init.normal_(self.event_projection.weight, std=0.02)
@@ -56,19 +56,19 @@ class Objective(nn.Module):
         )
 
     def forward(self, batch: Batch, counts: bool = True) -> dict[str, Tensor]:
-        """Scalars: `loss`, which is the total, `caption_loss` and, if they have weight, `contrastive_loss`
+        """Returns scalars: `loss`, which is the total, `caption_loss` and, if they have weight, `contrastive_loss`
         and `<name>_loss` for each term of your own.
 
         Under DDP, their mean over ranks is the loss of the global batch.
         A rank with no video of its own passes another's, with `counts` false.
         """
-        assert batch.text_tokens is not None
-        reads_events = self.settings.contrastive_weight or self.terms or type(self.model) is not VLTinT
-        outputs = self.model(batch) if reads_events else self.model(batch, _text_only=True)
-        per_token = caption_losses(outputs.logits.float(), batch.text_tokens[:, 1:], self.settings)
-        losses = {"caption_loss": _global_mean(per_token if counts else per_token[:0])}
+        caption, outputs = self.model._teach(batch, self.settings, self._is_contrastive or bool(self.terms))
+        if not isinstance(caption, Tensor) or caption.ndim > 1:
+            raise InputError(f"{type(self.model).__name__}.loss must return a scalar, or a loss for each token.")
+        per_item = caption.float() if caption.ndim else caption.float().expand(sum(batch.turns))
+        losses = {"caption_loss": _global_mean(per_item if counts else per_item[:0])}
         total = losses["caption_loss"]
-        if self.settings.contrastive_weight:
+        if self._is_contrastive:
             events = slice(None if counts else 0)
             losses["contrastive_loss"] = _global_mean(self._contrastive_losses(outputs.events, batch, events))
             total = total + self.settings.contrastive_weight * losses["contrastive_loss"]
@@ -91,26 +91,6 @@ class Objective(nn.Module):
         targets = offset + torch.arange(len(own_ids), device=ids.device)
         twins = (own_ids[:, None] == ids) & (targets[:, None] != torch.arange(len(ids), device=ids.device))
         return F.cross_entropy(logits.masked_fill(twins, -torch.inf), targets, reduction="none")
-
-
-def caption_losses(logits: Tensor, targets: Tensor, settings: LossSettings) -> Tensor:
-    """Logits (R, V) of the real targets among (N, L) -> (R,) smoothed cross-entropy plus repetition penalty."""
-    real = targets != PAD
-    torch._assert_async(real.sum() == len(logits), "the logits must have a row for each target that is not padding")
-    event, slot = real.nonzero_static(size=len(logits)).unbind(1)
-    wanted = targets[event, slot]
-    log_probabilities = logits.log_softmax(1)
-    losses = F.nll_loss(log_probabilities, wanted, reduction="none").lerp(
-        -log_probabilities.mean(1), settings.label_smoothing
-    )
-    if not settings.repetition_weight:
-        return losses
-    slots = torch.arange(targets.shape[1], device=targets.device)
-    seen_before = ((targets[:, :, None] == targets[:, None, :]) & (slots < slots[:, None])).any(-1)
-    sentences = targets[event]
-    earlier = (slots < slot[:, None]) & ~seen_before[event] & (sentences != wanted[:, None])
-    penalties = -(1 - log_probabilities.gather(1, sentences).exp()).clamp(min=1e-5).log()
-    return losses + settings.repetition_weight * (penalties * earlier).sum(1)
 
 
 def _global_mean(losses: Tensor) -> Tensor:

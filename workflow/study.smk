@@ -1,5 +1,16 @@
 # The study's rules and targets. docs/workflow.md explains when a job runs again.
 include: "rules/common.smk"
+
+
+wildcard_constraints:
+    dataset=one_of(DATASETS),
+    shard=r"0|[1-9]\d*",
+    stream=one_of(stream for name in DATASETS for stream in STUDY.streams_of(name)),
+    variant=one_of(STUDY.trainings),
+    sweep=one_of(STUDY.sweeps),
+    seed=one_of(STUDY.seeds),
+
+
 include: "rules/data.smk"
 include: "rules/features.smk"
 include: "rules/train.smk"
@@ -16,21 +27,22 @@ rule sources:
 rule features:
     """Everything that is read from the videos and the captions."""
     input:
-        expand(f"{DATA}/{{file}}", dataset=DATASETS, file=["index.json", "text.safetensors", "frames.json"]),
-        [str(file) for name in DATASETS for v in STUDY.trainings for file in locations.stream_words(STUDY, name, v).values()],
+        expand([DATA.index, DATA.frames], dataset=DATASETS),
+        expand(DATA.text, dataset=TRAINED_ON),
+        [file for name in DATASETS for v in STUDY.trainings for file in locations.stream_words(STUDY, name, v).values()],
 
 
 rule models:
     """Every variant, trained with every seed."""
     input:
-        expand([f"{MODEL}/model.safetensors", f"{MODEL}/decoding.json"], dataset=DATASETS, variant=STUDY.trainings, seed=STUDY.seeds),
+        of_each_training([MODEL.weights, MODEL.decoding], dataset=DATASETS),
 
 
 rule tables:
     """Every table, and the summary."""
     input:
-        [f"{table}.{suffix}" for table in TABLES for suffix in ("tex", "md", "csv")],
-        [f"{RESULTS}/tables/{name}.png" for name in catalogue.sweep_tables(STUDY)],
+        all_tables("tex", "md", "csv"),
+        [RESULTS.table(name, "png") for name in catalogue.sweep_tables(STUDY)],
         rules.gather_tables.output,
         rules.summary.output,
 

@@ -3,8 +3,8 @@ import yaml
 from manual import REPOSITORY, example_blocks
 
 from vltint import InputError
-from vltint.config.load import load_study
-from vltint.config.study import Study
+from vltint._study.load import load_study
+from vltint._study.study import Study
 
 BOMB = "a: &a [x, x, x, x, x, x, x, x, x]\n" + "".join(
     f"{b}: &{b} [{', '.join([f'*{a}'] * 9)}]\n" for a, b in zip("abcdefgh", "bcdefghi", strict=True)
@@ -29,7 +29,6 @@ BOMB = "a: &a [x, x, x, x, x, x, x, x, x]\n" + "".join(
         ("extractors: {backbone: 'timm:resnet18'}", "'backbone' applies to the presets"),
         ("extractors: {name: siglip, weights: {words: w.pth}}", "'weights.words' does not apply"),
         ("variants: [vltint, retreival]", "Did you mean 'retrieval'"),
-        ("variants: [retrieval]", "needs a trained one"),
         ("variants: [vltint, human]", "'human' needs a split with two"),
         ("model: {layers: true}", "takes a number"),
         ("training: {batch_size: 0}", "training.batch_size"),
@@ -40,7 +39,7 @@ BOMB = "a: &a [x, x, x, x, x, x, x, x, x]\n" + "".join(
         ("model:\n\twidth: 2", "line 3: .*spaces, not tabs"),
         ("format: 3", "settings format 3.*Upgrade"),
         ("datasets: {../up: {}}", "names a folder"),
-        ("systems: {vltint: {}}", "'vltint' is taken"),
+        ("systems: {vltint: {sample: {val: a.json}}}", "'vltint' is taken"),
         ("systems: {x: {sample: {tst: p.json}}}", "Did you mean 'test'"),
         ("tables: {t: {rows: [vltnt]}}", "tables.t.rows: .*'vltnt'. Did you mean 'vltint'"),
         ("tables: {t: {rows: [vltint], against: mrt}}", "tables.t.against: .*Did you mean 'mart'"),
@@ -116,3 +115,31 @@ def test_the_manuals_settings_are_valid(page, write):
     assert blocks
     for block in blocks:
         assert load_study(write("params.yaml", yaml.safe_dump({"study": "paper"} | yaml.safe_load(block)))).variants
+
+
+@pytest.mark.parametrize(
+    "datasets", ["[youcook2]", "youcook2", "{youcook2: youcook2}", "{youcook2: {extends: youcook2}}"]
+)
+def test_any_study_can_name_a_data_set(write, datasets):
+    named = load_study(write("p.yaml", f"study: custom\ndatasets: {datasets}")).datasets
+    assert named == {"youcook2": load_study(write("p.yaml", "study: paper")).datasets["youcook2"]}
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("datasets: [youcook]", "neither a built-in data set nor a file. Did you mean 'youcook2'"),
+        ("variants: []", "the study has no row"),
+        ("training: {metric: cider}", "unknown metric 'cider'"),
+        ("tables: {main: {metrics: [b@4]}}", "Did you mean 'B@4'"),
+        ("metrics: {b4: mine:Mine}", "taken by 'B@4'"),
+        ("decoding: {beam: 2, top_p: 0.9}", "a beam does not sample"),
+        ("systems: {x: nowhere:Class}", "systems.x: The system 'nowhere:Class' cannot be imported"),
+        ("systems: {x: vltint.systems:System}", "lacks the method caption"),
+        ("systems: {x: {sample: {val: [a.json, a.json]}}}", "a.json is listed twice"),
+        ("systems: {swapped-video: {sample: {val: a.json}}}", "is taken"),
+    ],
+)
+def test_a_wrong_row_column_or_data_set_is_named(write, text, message):
+    with pytest.raises(InputError, match=message):
+        load_study(write("p.yaml", f"study: sample\n{text}"))

@@ -1,5 +1,5 @@
-from vltint.config.load import load_study
-from vltint.config.study import Study
+from vltint._study.load import load_study
+from vltint._study.study import Study
 from vltint.reporting.catalogue import plans
 
 
@@ -20,7 +20,10 @@ variant_settings:
     )
     found = {name: (v.model.decoder, v.model.layers, v.training.epochs) for name, v in study.variants.items()}
     assert found == {"heir.epochs-2": ("rnn", 1, 2), "heir.epochs-4": ("rnn", 1, 4), "settled": ("rnn", 3, 9)}
-    assert study.variant_rows == ["heir", "settled"] and Study.model_validate_json(study.model_dump_json()) == study
+    assert (
+        list(dict.fromkeys(map(study.sweep_of, study.variants))) == ["heir", "settled"]
+        and Study.model_validate_json(study.model_dump_json()) == study
+    )
 
 
 def test_trials_that_differ_in_decoding_share_a_model_and_a_list_of_streams_is_no_sweep(write):

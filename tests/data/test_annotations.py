@@ -6,7 +6,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from vltint import InputError, _userfiles
+from vltint import InputError
+from vltint._base import userfiles
 from vltint.data.annotations import read_annotations
 from vltint.data.events import Event
 from vltint.data.fields import match_ids
@@ -82,7 +83,7 @@ def test_a_wrong_file_is_refused_by_name_and_place(name, write):
 
 def test_an_oversized_file_is_refused_unread(tmp_path):
     with (tmp_path / "big.json").open("wb") as file:
-        file.truncate(_userfiles.MAX_FILE_BYTES + 1)
+        file.truncate(userfiles.MAX_FILE_BYTES + 1)
     with pytest.raises(InputError, match="limit of 512 MiB"):
         read_annotations(tmp_path / "big.json")
 
@@ -155,7 +156,7 @@ def test_short_text_reads_the_same_in_every_encoding(write, data, encoding):
     words = ["a", "Café", "Größe", "“so”", "it’s", "–", "€5", "½", "$%&#@!~^"]
     words += [] if encoding == "cp1252" else ["視頻", "мир", "😀", "łódź"]
     text = '{"a": "' + " ".join(data.draw(st.lists(st.sampled_from(words), min_size=1, max_size=4))) + '"}'
-    assert _userfiles.read_text(write("a.json", text.encode(encoding))) == text
+    assert userfiles.read_text(write("a.json", text.encode(encoding))) == text
 
 
 keys = st.sampled_from(["a", "timestamps", "sentences", "sentence", "timestamp", "duration", "annotations", "results"])

@@ -145,6 +145,7 @@ def test_a_full_disk_is_noticed_first(tmp_path):
         check_free_space(tmp_path, 10**18, "")
 
 
+@pytest.mark.workflow
 def test_the_workflow_downloads_and_unpacks_a_split_archive(server, tmp_path):
     names = [f"v_{number}" for number in range(4)]
     clocks = (write_clock(tmp_path / "v.mp4", rate=2 + number).read_bytes() for number in range(4))

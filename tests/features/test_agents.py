@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 import torch
 
+from vltint._study.load import load_study
 from vltint.config import ExtractorSettings
-from vltint.config.load import load_study
 from vltint.features import build_extractors
 from vltint.features.identity import identity
 from vltint.features.networks.base import Detections, View

@@ -13,7 +13,7 @@ from vltint.config.features import ExtractorSettings
 from vltint.data.annotations import read_annotations
 from vltint.data.events import Event, Video, snippets_of
 from vltint.data.sample import ACTIONS, draw_dataset
-from vltint.features.loading import scene_word_ids
+from vltint.features.loading import word_ids
 from vltint.features.presets import build_extractors
 from vltint.features.pretrained import pooled
 from vltint.features.store import Features
@@ -65,10 +65,12 @@ def test_the_vocabulary_and_the_choice_of_scene_words(tmp_path, monkeypatch):
         tiny_model(scene_words=2).settings,
         extractors.embed_text(["dog dog runs", "cat cat cat a a dog"]),
     )
-    embedded = scene_word_ids(Features(1, {"environment": frames, "words": frames}), settings, lexicon)
+    embedded = word_ids(Features(1, {"environment": frames, "words": frames}), "words", settings, lexicon)
     assert [lexicon.vocabulary.decode(row) for row in embedded] == ["dog runs", "a dog"]  # "cat" is too rare
-    labelled = scene_word_ids(Features(1, {"environment": frames}, {"words": [["frying pan"], []]}), settings, lexicon)
-    assert labelled.tolist() == [[12, -1], [-1, -1]]
+    labelled = word_ids(
+        Features(1, {"environment": frames}, {"words": [["frying pan"], []]}), "words", settings, lexicon
+    )
+    assert labelled == [[12], []]
 
 
 def test_the_light_extractors_find_people_and_meaning(shared):
@@ -89,7 +91,7 @@ def test_siglip_picks_the_scene_words_of_a_real_clip(shared, tmp_path, monkeypat
     lexicon = TextStore(paths.text).lexicon
     for sport in ("baseball", "basketball"):
         features = extractors.extract(shared / f"data/clips/{sport}.mp4", ALL)
-        (best,) = scene_word_ids(features, tiny_model(scene_words=1).settings, lexicon)
+        (best,) = word_ids(features, "words", tiny_model(scene_words=1).settings, lexicon)
         assert lexicon.vocabulary.decode(best) == sport and "person" in features.labels["detector_words"][0]
         assert len(features.arrays["agents"]) and features.arrays["agents"].shape[1] == 768
 

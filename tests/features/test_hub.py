@@ -81,6 +81,7 @@ def publish(hub, commit, name, root):
 
 
 @pytest.mark.parametrize(("name", "prefix"), [("vit", ""), ("test_vit", ""), ("open_clip", "hf-hub:")])
+@pytest.mark.workflow
 def test_a_study_keeps_to_the_revision_that_it_first_loaded(name, prefix, hub, tmp_path):
     library, workspace = publish(hub, FIRST, name, tmp_path), Workspace(tmp_path / "w")
     for split, names in (("train", "a"), ("val", "b")):

@@ -68,6 +68,7 @@ def test_a_wrong_array_is_refused(array, message, tmp_path):
         importer("generic", width=4).read("x", {"environment": save(tmp_path, "x.npy", array)}, 1.0, ["environment"])
 
 
+@pytest.mark.workflow
 def test_a_study_on_imported_features_has_a_report_without_pictures(tmp_path, write):
     random = np.random.default_rng(0)
     for split, names in (("train", "abcd"), ("val", "ef")):
@@ -90,6 +91,7 @@ def test_a_study_on_imported_features_has_a_report_without_pictures(tmp_path, wr
         Captioner(workspace / "results/custom/models/d/vltint/seed0").caption(write("a.mp4", ""))
 
 
+@pytest.mark.workflow
 def test_generic_files_with_another_ending_or_transposed_are_named(tmp_path, write):
     captions = {"duration": 12, "timestamps": [[0, 4]], "sentences": ["a dog"]}
     for split, names in (("train", "ab"), ("val", "cd")):
@@ -110,6 +112,7 @@ def test_generic_files_with_another_ending_or_transposed_are_named(tmp_path, wri
     assert "turned/a.npy has 2048 rows of width 24, which is 171 rows a second. Is it transposed?" in output
 
 
+@pytest.mark.workflow
 def test_a_bad_file_is_left_out_like_a_bad_video(tmp_path, write):
     captions = {"duration": 12, "timestamps": [[0, 4]], "sentences": ["a dog"]}
     write("train.json", dict.fromkeys("abcdefgh", captions))
@@ -134,6 +137,7 @@ def test_a_bad_file_is_left_out_like_a_bad_video(tmp_path, write):
     assert workspace.snakemake(*indexes, "--keep-going", check=False).output.count("Only 5 of the 8 videos") == 2
 
 
+@pytest.mark.workflow
 def test_the_manuals_example_reads_the_authors_release(tmp_path, write):
     captions = {"duration": 9, "timestamps": [[0, 4]], "sentences": ["a dog runs"]}
     for name in ("train", "anet_entities_val_1", "anet_entities_val_2", "anet_entities_test_1", "anet_entities_test_2"):

@@ -1,11 +1,10 @@
-from functools import partial
-
 import numpy as np
 
-from vltint.data.events import Event, Video
-from vltint.features.retrieval import nearest_sentences
+from vltint.data.events import Event
 from vltint.features.store import Features, Origin, feature_path, write_features
-from vltint.features.streams.alignment import stored_features
+from vltint.features.streams.alignment import FeatureStore
+from vltint.systems import Clip
+from vltint.systems.retrieval import Retrieval
 
 
 def test_each_event_gets_the_sentence_of_the_nearest_training_event_by_angle(tmp_path):
@@ -13,8 +12,9 @@ def test_each_event_gets_the_sentence_of_the_nearest_training_event_by_angle(tmp
     for name, rows in vectors.items():
         features = Features(len(rows), {"environment": np.array(rows, np.float16)})
         write_features(feature_path(tmp_path, name), features, Origin({}, "", ""))
-    training = [Video(name, 2, (Event(0, 1, f"{name} first"), Event(1, 2, f"{name} second"))) for name in "ab"]
-    new = Video("new", 3, (Event(0, 1), Event(1.1, 1.2), Event(2, 3)))
-    assert nearest_sentences([new], training, partial(stored_features, tmp_path, streams={})) == {
-        "new": ["a second", "b first", "b second"]
-    }
+    store, retrieval = FeatureStore(tmp_path), Retrieval()
+    retrieval.fit(
+        [Clip(name, (Event(0, 1, f"{name} first"), Event(1, 2, f"{name} second")), None, store) for name in "ab"]
+    )
+    new = Clip("new", (Event(0, 1), Event(1.1, 1.2), Event(2, 3)), None, store)
+    assert retrieval.caption_many([new]) == [["a second", "b first", "b second"]]

@@ -8,7 +8,7 @@ import torch
 import transformers as hf
 from safetensors.torch import save_file
 from timm.models import save_for_hf
-from tokenizers import Tokenizer, models, pre_tokenizers
+from tokenizers import Tokenizer, models, pre_tokenizers, processors
 
 _SIZE = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2}
 _VISION = {**_SIZE, "image_size": 32, "patch_size": 8}
@@ -76,3 +76,42 @@ def save_tiny(name, root):
         return f"open_clip:{folder}"
     save_for_hf(timm.create_model(name), folder, safe_serialization=True)
     return f"timm:{folder}"
+
+
+def _sentence_tokenizer(words, **options):
+    special = ["[PAD]", "[END]", "[UNK]", "<image>"]
+    model = Tokenizer(models.WordLevel({word: index for index, word in enumerate([*special, *words])}, "[UNK]"))
+    model.pre_tokenizer = pre_tokenizers.Whitespace()
+    model.post_processor = processors.TemplateProcessing("$A [END]", special_tokens=[("[END]", 1)])
+    return hf.PreTrainedTokenizerFast(tokenizer_object=model, pad_token="[PAD]", eos_token="[END]", **options)
+
+
+def save_tiny_t5(folder, words):
+    torch.manual_seed(0)
+    sizes = {"d_model": 32, "d_kv": 8, "d_ff": 32, "num_layers": 1, "num_heads": 2, "dropout_rate": 0.1}
+    config = hf.T5Config(vocab_size=len(words) + 4, pad_token_id=0, eos_token_id=1, decoder_start_token_id=0, **sizes)
+    for part in (hf.T5ForConditionalGeneration(config), _sentence_tokenizer(words)):
+        part.save_pretrained(folder)
+    return str(folder)
+
+
+def save_tiny_video_language_model(folder, words):
+    torch.manual_seed(0)
+    text = hf.LlamaConfig(**_SIZE, vocab_size=len(words) + 4, pad_token_id=0, eos_token_id=1)
+    config = hf.LlavaConfig(
+        vision_config=hf.CLIPVisionConfig(**_VISION), text_config=text, image_token_index=3, vision_feature_layer=-1
+    )
+    template = (
+        "{% for part in messages[0].content %}{{ '<image>' if part.type == 'image' else part.text }} {% endfor %}"
+    )
+    processor = hf.LlavaProcessor(
+        hf.CLIPImageProcessor(size={"shortest_edge": 32}, crop_size=_SQUARE),
+        _sentence_tokenizer(words, extra_special_tokens={"image_token": "<image>"}),
+        patch_size=8,
+        vision_feature_select_strategy="default",
+        num_additional_image_tokens=1,
+        chat_template=template,
+    )
+    for part in (hf.LlavaForConditionalGeneration(config), processor):
+        part.save_pretrained(folder)
+    return str(folder)

@@ -10,7 +10,8 @@ from pycocoevalcap.rouge.rouge import Rouge
 import vltint
 from vltint.data.splits import References
 from vltint.metrics import diversity, repetition
-from vltint.metrics.scores import measure, percent
+from vltint.metrics.paragraphs import evaluate_sentences
+from vltint.metrics.registry import BUILT_IN
 
 TRUTH = {
     "v_dkYNq8G9Y": "A man slices an onion on a board. He fries it.",
@@ -92,7 +93,7 @@ texts = st.lists(st.sampled_from(["a", "man", "dog", "runs", "the", "ball"]), mi
 def test_metrics_equal_pycocoevalcaps_in_any_order(videos):
     said = {str(index): [text] for index, (text, _) in enumerate(videos)}
     truths = {str(index): references for index, (_, references) in enumerate(videos)}
-    scores = percent(measure(said, References(dict(reversed(truths.items()))), "mart"))
+    scores = evaluate_sentences(said, References(dict(reversed(truths.items()))), "mart", BUILT_IN).figures
     assert scores["B@4"] == pytest.approx(100 * Bleu(4).compute_score(truths, said, verbose=0)[0][3], abs=1e-9)
     assert scores["C"] == pytest.approx(100 * Cider().compute_score(truths, said)[0])
     assert scores["R"] == pytest.approx(100 * Rouge().compute_score(truths, said)[0])

@@ -2,11 +2,12 @@ import numpy as np
 import pytest
 
 import vltint
+from vltint.metrics.registry import BUILT_IN
 from vltint.metrics.significance import paired_bootstrap, resample
 
 
 def run(values, **options):
-    return resample({"C": np.column_stack([values, np.ones(len(values))])}, **options)
+    return resample({"C": np.column_stack([values, np.ones(len(values))])}, BUILT_IN, **options)
 
 
 def test_the_bootstrap_is_seeded_and_matches_the_normal_interval():

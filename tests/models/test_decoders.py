@@ -8,7 +8,7 @@ import torch
 from manual import example_blocks
 from tiny import VOCABULARY, random_example, random_examples, tiny_model
 
-from vltint.config.decoders import DECODERS
+from vltint.config.names import DECODERS
 from vltint.config.training import LossSettings
 from vltint.data.batch import collate
 from vltint.data.vocabulary import EOS, Vocabulary

@@ -6,7 +6,7 @@ import torch
 from tiny import SNIPPETS, VOCABULARY, WIDTH, tiny_model
 
 from vltint import Event
-from vltint.config.decoders import DECODERS
+from vltint.config.names import DECODERS
 from vltint.data import Vocabulary, collate
 from vltint.features import Features, make_example
 from vltint.features.text_store import Lexicon

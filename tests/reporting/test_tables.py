@@ -6,14 +6,16 @@ import subprocess
 
 import pytest
 
-from vltint.config.load import load_study
+from vltint._study.load import load_study
 from vltint.data.annotations import read_annotations, references_of
+from vltint.metrics import METRICS
 from vltint.reporting import formats, published
 from vltint.reporting.escapes import escape_latex
 from vltint.reporting.report import mark_repeats
 from vltint.reporting.table import Cell, Column, Row, Table
-from vltint.reporting.tables import build_tables
+from vltint.reporting.tables import score_table
 
+AE_TEST = "4e740ad4"
 NASTY = r"=[x] 50% & $a_b$ #1 \input{/dev/null} ~^ <b>|é視"
 TABLE = Table(
     "t",
@@ -82,15 +84,16 @@ def test_the_report_needs_only_its_frames(built):
     report = (built / "results/sample/report.html").read_text()
     files = [each for each in re.findall(r'(?:src|href)="([^"]*)', report) if not each.startswith(("data:", "#"))]
     assert files and all(file.startswith("frames/") and (built / "results/sample" / file).exists() for file in files)
+    assert "'self'" in re.search(r"img-src[^;]*", report)[0]  # or a browser shows none of them
     assert all(part in report for part in ("image/png", 'class="box kept"', 'class="box"', "<b>reference</b>"))
 
 
 @pytest.mark.parametrize(
     ("references", "trained_on", "total", "quoted"),
     [
-        (published.AE_TEST, 9900, 10009, True),
-        (published.AE_TEST, 9000, 10009, False),
-        (published.AE_TEST, 14, 14, False),
+        (AE_TEST, 9900, 10009, True),
+        (AE_TEST, 9000, 10009, False),
+        (AE_TEST, 14, 14, False),
         ("other", 10009, 10009, False),
     ],
 )
@@ -104,9 +107,9 @@ def test_published_rows_need_the_real_data_nearly_whole(checkout, monkeypatch, r
     counts = checkout.json(coverage)
     counts["splits"]["train"] |= {"usable": trained_on, "videos": total}
     (checkout / coverage).write_text(json.dumps(counts))
-    tables = {table.name: table for table in build_tables(load_study(checkout / "params.yaml"))}
+    study = load_study(checkout / "params.yaml")
     shown = {
-        p: {row.name for row in tables[f"main.sample.test.{p}"].rows if row.kind == "published"}
+        p: {row.name for row in score_table(study, f"main.sample.test.{p}").rows if row.kind == "published"}
         for p in ("mart", "vltint")
     }
     assert ("mart" in shown["mart"], "vltint" in shown["vltint"]) == (quoted, quoted)
@@ -125,11 +128,11 @@ def test_published_figures_match_their_source(shared):
         "val": fingerprint("*trainval.json", "val"),
     }
     expected = {
-        (splits[row["split"]], row["protocol"], row["system"]): tuple(
-            float(row[m]) if row[m] else None for m in published.COLUMNS
-        )
+        (splits[row["split"]], row["protocol"], row["system"]): {m: float(row[m]) for m in METRICS if row.get(m)}
         for row in csv.DictReader((shared / "published.csv").read_text().splitlines())
     }
     assert {
-        (*key, entry.system): entry.scores for key, entries in published.PUBLISHED.items() for entry in entries
+        (each.references, each.protocol, name): row.scores
+        for each in published.built_in()
+        for name, row in each.rows.items()
     } == expected

@@ -6,11 +6,12 @@ from tiny import random_example, random_examples, tiny_model
 from waits import counted_waits
 
 from vltint import search
-from vltint.config.decoders import DECODERS
+from vltint.config.names import DECODERS
 from vltint.config.training import LossSettings, TrainingSettings
 from vltint.data.batch import collate
 from vltint.data.vocabulary import EOS
 from vltint.losses import Objective
+from vltint.models.decoders import search as loops
 from vltint.models.decoders import tint_lockstep
 from vltint.training.optimiser import Optimiser
 
@@ -55,11 +56,11 @@ def test_waits_in_a_training_step(settings, most):
 
 @pytest.fixture
 def as_on_a_gpu(monkeypatch):
-    between = search._words_between_looks(torch.device("cuda"))
+    between = loops._words_between_looks(torch.device("cuda"))
     may_wait = tint_lockstep._may_wait(torch.device("cuda"))
 
     def switch():
-        monkeypatch.setattr(search, "_words_between_looks", lambda device: between)
+        monkeypatch.setattr(loops, "_words_between_looks", lambda device: between)
         monkeypatch.setattr(tint_lockstep, "_may_wait", lambda device: may_wait)
 
     return switch

@@ -41,8 +41,8 @@ def old(version, release, tmp_path_factory, tmp_path):
 
 
 def costly(jobs):
-    """Without scoring, which takes seconds, and the checks on swapped videos, which are new."""
-    return {job for job in work(jobs) if not job.startswith("score") and "~" not in job}
+    """Without scoring and reading a given file, which take seconds, and the checks on swapped videos, which are new."""
+    return {job for job in work(jobs) if not job.startswith("score") and "~" not in job and "/theirs/" not in job}
 
 
 def stored(workspace):
@@ -98,6 +98,54 @@ def test_it_opens_with_one_run_and_nothing_costly_is_redone(old, version, tmp_pa
     shutil.copy(old / "raw/sample/videos/val-0000.mp4", old / "raw/sample/videos/test-0000.mp4")
     old.snakemake("features")
     assert "extracted 1 of its 22" in old.log("extract/sample/0")
+
+
+def test_all_that_the_manual_of_0_2_shows_keeps_its_features_models_and_scores(tmp_path_factory, tmp_path):
+    """Its encoder, loss term, decoder, sweep, subtitle stream, system and rule, as that release's pages give them."""
+    release, old = source_of("0.2", tmp_path_factory), Workspace(tmp_path)
+
+    def block(page, language, number):
+        return example_blocks(release / "docs" / page, language)[number]
+
+    run_released(release, old, "init", ".")
+    for name, place in (
+        ("gated", ("extending.md", 0)),
+        ("spread", ("parts.md", 0)),
+        ("summary_decoder", ("parts.md", 1)),
+    ):
+        (old / f"{name}.py").write_text(block(place[0], "python", place[1]))
+    (old / "Snakefile").write_text(
+        old.text("Snakefile") + '        "lengths.txt",\n\n' + block("workflow.md", "python", 0)
+    )
+    (old / "theirs.json").write_text(json.dumps({"test-0000": ["The red player kicks the ball."]}))
+    (old / "subtitles").mkdir()
+    for split, count in CUT_DOWN["datasets"]["sample"]["synthetic"]["videos"].items():
+        for number in range(count):
+            (old / f"subtitles/{split}-{number:04}.srt").write_text(
+                f"1\n00:00:01,000 --> 00:00:03,000\nGo {number % 2}!\n"
+            )
+    params = CUT_DOWN
+    for page, number in (("parts.md", 0), ("parts.md", 1), ("extending.md", 0)):
+        params = merged(params, yaml.safe_load(block(page, "yaml", number)))
+    changes = {
+        "variants": ["vltint", "gated", "spread", "summary", "retrieval"],
+        "seeds": [0],
+        "datasets": {"sample": {"streams": {"speech": "subtitles/{id}.srt"}}},
+        "variant_settings": {"spread": {"model": {"streams": ["environment", "speech"]}}},
+        "systems": {"My system (2026)": {"sample": {"test": "theirs.json"}}},
+    }
+    (old / "params.yaml").write_text(yaml.safe_dump(merged(params, changes)))
+    run_released(release, old, "run", ".")
+    before, scores, runs = stored(old), old.json("results/sample/summary.json"), old.mlflow_runs()[1]
+    before |= {file: file.read_bytes() for file in old.root.glob("data/*/*/streams/**/*.safetensors")}
+
+    outcome = old.run("vltint", "run", ".")
+    assert {job for job in costly(outcome.jobs | outcome.put_back) if not job.endswith("/given")} == set()
+    assert {file: file.read_bytes() for file in before} == before and old.json("results/sample/summary.json") == scores
+    assert {n: r.info.run_id for n, r in old.mlflow_runs()[1].items()} == {n: r.info.run_id for n, r in runs.items()}
+    assert (
+        "words a sentence" in old.text("lengths.txt") and "Nothing to be done" in old.run("vltint", "run", ".").output
+    )
 
 
 @BOTH

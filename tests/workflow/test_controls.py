@@ -5,7 +5,7 @@ from videos import write_clock
 from workspaces import TINY, Workspace, rule_of
 
 import vltint
-from vltint.config.load import load_study
+from vltint._study.load import load_study
 
 
 def paragraphs(sentences_by_video):

@@ -42,7 +42,7 @@ def test_a_dying_scorer_shows_its_cause_and_the_model_survives(checkout):
     outcome = checkout.snakemake(check=False)
     assert outcome.status and "Could not reserve enough space" in outcome.output
     assert "Could not reserve" in "".join(
-        checkout.log(f"score/sample/{row}/0") for row in ("vltint", "env", "swapped-video")
+        checkout.log(f"score/sample/{row}/seed0") for row in ("vltint", "env", "swapped-video")
     )
     assert not any(job.startswith(("train", "predict")) for job in checkout.planned())
 

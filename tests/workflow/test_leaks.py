@@ -116,7 +116,7 @@ def test_only_what_was_read_of_a_workbook_is_shared_and_it_stands_in(small):
     for name in ("val.xlsx", "theirs.csv"):
         (small / name).unlink()
     assert small.planned() == set()
-    small.snakemake("--forcerun", "read_annotations", "score_system")
+    small.snakemake("--forcerun", "read_annotations", "predict")
     assert small.text(f"{MAIN}.csv") == table
 
 

@@ -93,7 +93,7 @@ def test_a_copy_writes_nothing_into_its_original_and_a_test_reference_reruns_no_
     assert original.files() == before and live_scores(study) == summary_scores(study)
     assert all(uri.startswith(study.root.as_uri()) for (uri,) in query(study, "SELECT artifact_uri FROM runs"))
     (study / "test.csv").write_text((study / "test.csv").read_text().replace(",0,9,", ",0,8,"))
-    assert "predict/d/env/0" in study.snakemake("results/custom/evaluations/d/env/seed0/decoding.json").jobs
+    assert "predict/d/env/seed0" in study.snakemake("results/custom/evaluations/d/env/seed0/decoding.json").jobs
 
 
 def test_deleted_runs_and_artifacts_come_back(study):
@@ -118,8 +118,8 @@ def test_copies_stand_in_for_deleted_files(study):
     for name in ("theirs.csv", "val.csv"):
         (study / name).unlink()
     assert study.planned() == set()
-    outcome = study.snakemake("results/custom/summary.json", "--forcerun", "read_annotations", "score_system")
-    assert outcome.output.count("stands in") >= 2 and "score_system/d/theirs/val" in outcome.jobs
+    outcome = study.snakemake("results/custom/summary.json", "--forcerun", "read_annotations", "predict_for_d_val")
+    assert outcome.output.count("stands in") >= 2 and "predict_for_d_val/d/theirs/given" in outcome.jobs
     assert summary_scores(study) == scores
 
 

@@ -80,8 +80,8 @@ def test_a_variant_with_a_new_stream_retrains_no_other(checkout):
     ran = checkout.snakemake().jobs
     assert {job for job in ran if job.startswith(("train", "predict"))} == {
         "train/sample/detector-words/0",
-        "predict/sample/detector-words/0",
-        "predict/sample/swapped-video~detector-words/0",
+        "predict/sample/detector-words/seed0",
+        "predict/sample/swapped-video~detector-words/seed0",
     }
 
 
@@ -94,8 +94,8 @@ def test_the_manuals_decoder_and_another_system_become_rows(checkout):
             {"systems": {name: {"sample": {"test": "raw/sample/test.json"}}}},
         )
     )
-    given = f"score_system/sample/{quote(name, safe='')}/test"
-    assert checkout.snakemake().work == {"train/sample/summary/0", *evaluation_of("summary"), given}
+    given = {f"{step}_for_sample_test/sample/{quote(name, safe='')}/given" for step in ("predict", "score")}
+    assert checkout.snakemake().work == {"train/sample/summary/0", *evaluation_of("summary"), *given}
     scores = checkout.json("results/sample/summary.json")["sample"]["test"]
     assert scores[name]["mart"]["B@4"] == pytest.approx(100) and scores["summary"]["mart"]["R"] > 0
     assert "<b>50%" not in (checkout / "results/sample/report.html").read_text()
@@ -154,7 +154,7 @@ def test_a_replaced_test_video_is_the_only_one_extracted_and_retrains_nothing(ch
     shutil.copy2(checkout / "raw/sample/videos/val-0000.mp4", checkout / "raw/sample/videos/test-0000.mp4")
     ran = checkout.snakemake().jobs
     assert "extracted 1 of its 22" in checkout.log("extract/sample/0")
-    assert "predict/sample/vltint/0" in ran and not ran & TRAININGS
+    assert "predict/sample/vltint/seed0" in ran and not ran & TRAININGS
     assert checkout.planned() == set()
 
 

@@ -29,9 +29,9 @@ def test_a_file_is_built_by_its_path_with_no_other(place, request):
     here.change_params(variants=["vltint", "env", "mart", "mle-loss"])
     assert here.snakemake(f"{RESULTS}/models/sample/mart/seed0/model.safetensors").jobs == {"train/sample/mart/0"}
     predictions = f"{RESULTS}/evaluations/sample/mart/seed0/predictions.test.json"
-    assert here.snakemake(predictions).jobs == {"predict/sample/mart/0"}
+    assert here.snakemake(predictions).jobs == {"predict/sample/mart/seed0"}
     table = f"{RESULTS}/tables/main.sample.test.mart.tex"
-    assert here.snakemake(table).jobs == evaluation_of("mart") - {"predict/sample/mart/0"} | {
+    assert here.snakemake(table).jobs == evaluation_of("mart") - {"predict/sample/mart/seed0"} | {
         "score_table/main.sample.test.mart"
     }
     assert "\nMART" in (here / table).read_text()

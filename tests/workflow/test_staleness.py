@@ -33,7 +33,7 @@ def test_a_run_uses_the_module_that_it_planned_with(small, tmp_path):
     undisturbed.snakemake("models")
 
     with small.running("snakemake", "models", "--cores", "1", stderr=subprocess.DEVNULL) as process:
-        wait_for((small / "logs/custom/try_parts.log").exists, process)
+        wait_for((small / "logs/custom/try_classes.log").exists, process)
         (small / "mine.py").write_text(ENCODER.format(gain=-30))
         assert process.wait(timeout=600) == 0
     assert (small / MODEL / "model.safetensors").read_bytes() == (

@@ -87,3 +87,12 @@ def deterministic_kernels(wanted: bool) -> Iterator[None]:
     finally:
         if wanted:
             torch.use_deterministic_algorithms(was_on, warn_only=only_warned)
+
+
+@contextmanager
+def seeded(seed: int | None) -> Iterator[None]:
+    """Within the block, torch draws from that seed. Afterwards its random state is as it was. None changes nothing."""
+    with torch.random.fork_rng(range(torch.cuda.device_count() * torch.cuda.is_initialized()), seed is not None):
+        if seed is not None:
+            torch.manual_seed(seed)
+        yield

@@ -15,8 +15,14 @@ class JobError(Exception):
 def suggest(wrong: str, valid: Iterable[str]) -> str:
     """A sentence that names the valid choice nearest to a mistyped one."""
     choices = sorted(valid)
-    nearest = difflib.get_close_matches(wrong.lower(), choices, n=1, cutoff=0.5)
-    return f"Did you mean '{nearest[0]}'?" if nearest else f"Choose from: {', '.join(choices)}."
+    by_lower_case = {choice.lower(): choice for choice in choices}
+    nearest = difflib.get_close_matches(wrong.lower(), by_lower_case, n=1, cutoff=0.5)
+    return f"Did you mean '{by_lower_case[nearest[0]]}'?" if nearest else f"Choose from: {', '.join(choices)}."
+
+
+def listed(names: Iterable[str]) -> str:
+    *others, last = names
+    return f"{', '.join(others)} and {last}" if others else last
 
 
 def a_few(names: Sequence[str], shown: int = 3) -> str:

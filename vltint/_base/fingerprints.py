@@ -18,6 +18,10 @@ def of_value(value: Any) -> str:
     return of_bytes(json.dumps(value, sort_keys=True).encode())
 
 
+def seed_of(*values: Any) -> int:
+    return int(of_value(values)[:8], 16)
+
+
 def sha256(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

@@ -2,7 +2,6 @@
 
 import os
 import re
-from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote
 
@@ -41,38 +40,41 @@ def _copy_of(given: str) -> Path:
     return Path("sources", fingerprints.of_value(given)[:8], f"{Path(given).name}.read.json")
 
 
-@dataclass(frozen=True)
+def run_name(seed: int | None) -> str:
+    """The folder of one run of a row. A row without seeds has a single run."""
+    return "given" if seed is None else f"seed{seed}"
+
+
+def seed_of(run: str) -> int | None:
+    return None if run == "given" else int(run.removeprefix("seed"))
+
+
 class DataPaths:
-    study: str
-    dataset: str
+    """A data set's files. Here and below, the rules give their wildcards as the names."""
 
-    @property
-    def raw(self) -> Path:
-        return Path("raw", self.dataset)
-
-    @property
-    def root(self) -> Path:
-        return Path("data", self.study, self.dataset)
+    def __init__(self, study: str, dataset: str) -> None:
+        self.study, self.dataset = study, dataset
+        self.raw = Path("raw", dataset)
+        self.root = root = Path("data", study, dataset)
+        self.ids = root / "ids.json"
+        self.listing = root / "videos.json"
+        self.features = root / "features"
+        self.index = root / "index.json"
+        self.coverage = root / "coverage.json"
+        self.text = root / "text.safetensors"
+        self.sentence_vectors = root / "sentences.safetensors"
+        self.frames = root / "frames.json"
 
     def annotations(self, split: str) -> Path:
         return self.root / "annotations" / f"{split}.json"
 
+    def usable(self, split: str) -> Path:
+        return self.root / "usable" / f"{split}.json"
+
     def copy_of(self, given: str) -> Path:
         return self.root / _copy_of(given)
 
-    @property
-    def ids(self) -> Path:
-        return self.root / "ids.json"
-
-    @property
-    def listing(self) -> Path:
-        return self.root / "videos.json"
-
-    @property
-    def features(self) -> Path:
-        return self.root / "features"
-
-    def shard(self, number: int) -> Path:
+    def shard(self, number: int | str) -> Path:
         return self.root / "shards" / f"{number}.json"
 
     def stream(self, name: str) -> Path:
@@ -85,71 +87,56 @@ class DataPaths:
     def stream_words(self, name: str) -> Path:
         return self.root / "streams" / f"{name}.words.safetensors"
 
-    def usable(self, split: str) -> Path:
-        return self.root / "usable" / f"{split}.json"
 
-    @property
-    def index(self) -> Path:
-        return self.root / "index.json"
-
-    @property
-    def coverage(self) -> Path:
-        return self.root / "coverage.json"
-
-    @property
-    def text(self) -> Path:
-        return self.root / "text.safetensors"
-
-    @property
-    def sentence_vectors(self) -> Path:
-        return self.root / "sentences.safetensors"
-
-    @property
-    def frames(self) -> Path:
-        return self.root / "frames.json"
+class ModelPaths:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.card = folder / "model.json"
+        self.weights = folder / "model.safetensors"
+        self.files = folder / "files"  # what the model saves itself, such as a tokenizer
+        self.history = folder / "history.csv"
+        self.run = folder / "run.json"
+        self.decoding = folder / "decoding.json"
+        self.modules = folder / "modules"
 
 
-@dataclass(frozen=True)
+class EvaluationPaths:
+    """The files of one run of a row."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder, self.decoding = folder, folder / "decoding.json"
+
+    def predictions(self, split: str) -> Path:
+        return self.folder / f"predictions.{split}.json"
+
+    def scores(self, split: str) -> Path:
+        return self.folder / f"scores.{split}.json"
+
+    def statistics(self, split: str) -> Path:
+        return self.folder / f"statistics.{split}.safetensors"
+
+    def copy_of(self, given: str) -> Path:
+        return self.folder / _copy_of(given)
+
+
 class ResultPaths:
-    study: str
+    def __init__(self, study: str) -> None:
+        self.root = root = Path("results", study)
+        self.models = root / "models"
+        self.evaluations = root / "evaluations"
+        self.tables = root / "tables"
+        self.curves = root / "curves"
+        self.frames = root / "frames"  # pictures from the videos, outside DVC's outputs so that it does not share them
+        self.metrics = root / "metrics.json"
+        self.summary = root / "summary.json"
+        self.report = root / "report.html"
+        self.mirror_state = STATE / study / "mirrored.json"  # local to this machine, like MLflow's database
 
-    @property
-    def root(self) -> Path:
-        return Path("results", self.study)
+    def model(self, dataset: str, variant: str, seed: int | str) -> ModelPaths:
+        return ModelPaths(self.models / dataset / variant / f"seed{seed}")
 
-    @property
-    def models(self) -> Path:
-        return self.root / "models"
-
-    @property
-    def evaluations(self) -> Path:
-        return self.root / "evaluations"
-
-    def model(self, dataset: str, variant: str, seed: int) -> Path:
-        return self.models / dataset / variant / f"seed{seed}"
-
-    def evaluation(self, dataset: str, row: str, seed: int | None) -> Path:
-        """Another system's predictions have no seed, and nor have those of `retrieval` and `human`."""
-        return self.evaluations / dataset / file_name(row) / ("given" if seed is None else f"seed{seed}")
-
-    def predictions(self, dataset: str, row: str, seed: int | None, split: str) -> Path:
-        return self.evaluation(dataset, row, seed) / f"predictions.{split}.json"
-
-    def copy_of(self, dataset: str, system: str, given: str) -> Path:
-        return self.evaluation(dataset, system, None) / _copy_of(given)
-
-    def decoding(self, dataset: str, row: str, seed: int) -> Path:
-        return self.evaluation(dataset, row, seed) / "decoding.json"
-
-    def scores(self, dataset: str, row: str, seed: int | None, split: str) -> Path:
-        return self.evaluation(dataset, row, seed) / f"scores.{split}.json"
-
-    def statistics(self, dataset: str, row: str, seed: int | None, split: str) -> Path:
-        return self.evaluation(dataset, row, seed) / f"statistics.{split}.safetensors"
-
-    def frames(self, dataset: str) -> Path:
-        """Pictures from the videos. It is no output of DVC's, so `dvc push` does not share them."""
-        return self.root / "frames" / dataset
+    def evaluation(self, dataset: str, row: str, seed: int | None) -> EvaluationPaths:
+        return EvaluationPaths(self.evaluations / dataset / file_name(row) / run_name(seed))
 
     def attention(self, dataset: str) -> Path:
         return self.evaluations / dataset / ".attention.json"
@@ -157,34 +144,12 @@ class ResultPaths:
     def timing(self, dataset: str) -> Path:
         return self.evaluations / dataset / ".timing.json"
 
-    @property
-    def tables(self) -> Path:
-        return self.root / "tables"
+    def table(self, name: str, suffix: str) -> Path:
+        return self.tables / f"{name}.{suffix}"
 
-    @property
-    def curves(self) -> Path:
-        return self.root / "curves"
+    def curve(self, dataset: str, variant: str, seed: int | str) -> Path:
+        """A copy of a training's history, for `dvc plots`."""
+        return self.curves / dataset / f"{variant}.seed{seed}.csv"
 
     def curves_picture(self, dataset: str) -> Path:
         return self.curves / f"{dataset}.png"
-
-    @property
-    def metrics(self) -> Path:
-        return self.root / "metrics.json"
-
-    @property
-    def mirror_state(self) -> Path:
-        """Local to this machine, like the mirror."""
-        return STATE / self.study / "mirrored.json"
-
-    @property
-    def summary(self) -> Path:
-        return self.root / "summary.json"
-
-    @property
-    def report(self) -> Path:
-        return self.root / "report.html"
-
-
-MODEL_CARD, MODEL_WEIGHTS, HISTORY, RUN = "model.json", "model.safetensors", "history.csv", "run.json"
-MODEL_DECODING, MODEL_MODULES = "decoding.json", "modules"

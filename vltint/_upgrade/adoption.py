@@ -10,8 +10,9 @@ from snakemake.persistence import RECORD_FORMAT_VERSION, MetadataRecord
 from snakemake.settings.types import OutputSettings, ResourceSettings
 
 from vltint._base.files import read_record, write_record
-from vltint._base.layout import ResultPaths, file_name
+from vltint._base.layout import ResultPaths
 from vltint._base.records import record_path
+from vltint._study.study import Study
 from vltint._upgrade.keys import RECEIPT, OldJobs
 from vltint._upgrade.receipts import code_of, recorded_digest
 from vltint._workflow import digests, launch, locations, params
@@ -20,12 +21,11 @@ from vltint._workflow.code.param import named_in
 from vltint._workflow.messages import reported
 from vltint._workflow.provenance import BesideOutputs
 from vltint._workflow.recording import written_with
-from vltint._workflow.rule_names import REPORTS, is_ours, step_of
-from vltint.config.load import SHIPPED
-from vltint.config.study import Study
+from vltint._workflow.steps import REPORTS, is_our_rule, step_of
+from vltint.config.shipped import SHIPPED
 
 _VERSIONS = {"versions": {"vltint": "0.1.0"}}
-_REBUILT = {*REPORTS, "time_variants", "score"}  # in seconds, and by other jobs or another scorer than before
+_REBUILT = {*REPORTS, "time_variants"}  # in seconds, and by other jobs than before
 _contents = params.contents
 
 
@@ -41,7 +41,7 @@ def adopt(study: Study) -> None:
         workflow._prepare_dag(forceall=False, ignore_incomplete=True, lock_warn_only=True)
         workflow._build_dag()
         before, accepted, records = AcceptedCode(study.name), AcceptedCode(study.name), dict[Path, dict[str, Any]]()
-        for job in (job for job in workflow.dag.jobs if is_ours(job.rule)):
+        for job in (job for job in workflow.dag.jobs if is_our_rule(job.rule)):
             outputs = [Path(file) for file in job.output if Path(file).exists()]
             is_unrecorded = outputs and not all(record_path(file).exists() for file in outputs)
             if is_unrecorded and (origin := _origin(study, job, workflow.persistence._params(job), before, accepted)):
@@ -63,22 +63,19 @@ def _origin(
     if step == "fetch_annotations":
         download, file = study.datasets[wildcards["dataset"]].downloads[wildcards["file"]], Path(job.output[0])
         return {"params": today, **_VERSIONS} if download.sha256 in (None, digests.of_file(file)) else None
-    if "dataset" not in wildcards or step in _REBUILT or (step == "score_system" and _can_score(study, **wildcards)):
+    if "dataset" not in wildcards or step in _REBUILT:
+        return None
+    # Today's scorer scores every file again. Where a system's file is gone, its old scores are all that there is.
+    if step == "score" and job.input.predictions:
         return None
     if not (receipt := OldJobs(study, wildcards["dataset"]).valid_receipt(step, wildcards)):
         return None
-    if not (named := named_in(own := getattr(job.params, "code", ""))):  # unpacking has no code among its params
+    if not (named := named_in(code := getattr(job.params, "code", ""))):  # unpacking has no code among its params
         return {"params": today, **_VERSIONS}
     param, vouched = code_of(named, receipt["code"], Path(job.output[0]).stat().st_mtime, before)
     accepted.add(param, *([receipt["code"]] if step in ("extract", "train") else []))
-    recorded = sorted(param if each == own else each for each in today)
+    recorded = sorted(param if each == code else each for each in today)
     return {"params": recorded, **_VERSIONS} | ({"vouched": vouched} if vouched else {})
-
-
-def _can_score(study: Study, dataset: str, system: str, split: str) -> bool:
-    """Without a system's file, its old scores are all that there is."""
-    files = locations.system_files(study).items()
-    return any(file.is_present for (d, row, s), file in files if (d, file_name(row), s) == (dataset, system, split))
 
 
 def _record(persistence: BesideOutputs, job: Any, output: Path) -> dict[str, Any]:

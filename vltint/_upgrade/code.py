@@ -12,6 +12,7 @@ from vltint._workflow.accepted import AcceptedCode
 from vltint._workflow.code.modules import Module, is_ours, module_at, users_module
 from vltint._workflow.code.param import BUILT_IN, code_param, label, named_in
 from vltint.features.presets import IMPORTER_CLASS
+from vltint.systems.rows import TRAINED
 
 # Where version 0.2 kept the classes that its params name.
 _HOMES_IN_0_2 = {
@@ -46,12 +47,13 @@ def earlier_params(step: str, *classes: str) -> Iterator[str]:
                 yield _param_of_0_2(release["modules"], step, classes)
 
 
-def carried_over(param: str, accepted: AcceptedCode) -> tuple[str, bool]:
+def carried_over(param: str, accepted: AcceptedCode, is_of_0_2: bool) -> tuple[str, bool]:
     """What a recorded param becomes, and whether it is the user's word, not a hash, that explains it."""
     if not (named := named_in(param)):
         return param, False
     step, *classes = (BUILT_IN[name.partition(":")[2]] if is_ours(name) else name for name in named)
-    classes = classes or ([IMPORTER_CLASS] if step == "extract" else [])
+    if is_of_0_2:  # whose steps imported these themselves
+        classes = [TRAINED, *classes] if step == "predict" else classes or [IMPORTER_CLASS] * (step == "extract")
     try:
         earlier = set(earlier_params(step, *classes))
     except InputError:  # a module of the user's is gone or broken
@@ -63,7 +65,7 @@ def carried_over(param: str, accepted: AcceptedCode) -> tuple[str, bool]:
 
 def _param_of_0_2(modules: dict[str, list[str]], step: str, classes: tuple[str, ...]) -> str:
     """A hash of whole modules. `modules` has each one's hash, followed by those that it imported."""
-    named = [name for name in classes if name != IMPORTER_CLASS]
+    named = [name for name in classes if name not in (IMPORTER_CLASS, TRAINED)]
     named = [
         f"{_HOMES_IN_0_2[own]}:{own}" if is_ours(name) else name for name in named for own in [name.partition(":")[2]]
     ]

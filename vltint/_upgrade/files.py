@@ -8,13 +8,13 @@ from typing import Any
 from vltint._base import fingerprints
 from vltint._base.files import read_record, write_bytes, write_record
 from vltint._base.layout import revisions_file
+from vltint._study.study import Study
 from vltint._upgrade import stamps
 from vltint._upgrade.step import Step
 from vltint._workflow import digests, kept
 from vltint._workflow.identities import aliases_file
 from vltint._workflow.workspace import add_workflow_files
-from vltint.config.load import SHIPPED
-from vltint.config.study import Study
+from vltint.config.shipped import SHIPPED
 from vltint.features.identity import local_files
 
 _DVC_FILE = Path("dvc.yaml")

@@ -7,13 +7,13 @@ from typing import Any
 
 from vltint._base import fingerprints
 from vltint._base.files import read_record
-from vltint._base.layout import MODEL_CARD, DataPaths, ResultPaths
+from vltint._base.layout import DataPaths, ModelPaths, ResultPaths, seed_of
+from vltint._study.study import Study
 from vltint._workflow import digests, locations
 from vltint.config.data import TRAIN
-from vltint.config.study import SWAPPED, Study
 from vltint.data.folders import list_files
 from vltint.features.identity import feature_identity, identity
-from vltint.reporting.results import scored_files
+from vltint.reporting.results import scored_runs
 
 RECEIPT = ".receipt.json"
 _BULK_BYTES = 512 * 1024**2
@@ -34,7 +34,7 @@ def _files(*paths: Path) -> dict[str, str | None]:
 
 @dataclass
 class OldJobs:
-    """One data set's. Each method named for a rule gives that job's key, as its receipt would hold it."""
+    """One data set's jobs. Each method named for a rule gives that job's key, as its receipt would hold it."""
 
     study: Study
     name: str
@@ -46,9 +46,8 @@ class OldJobs:
 
     def valid_receipt(self, rule: str, wildcards: Mapping[str, str]) -> dict[str, Any] | None:
         """The job's receipt, if its settings, inputs and outputs are still what that says."""
-        if not hasattr(self, f"_{rule}") and rule != "score_system":
+        if not hasattr(self, f"_{rule}"):
             return None
-        rule = "score" if rule == "score_system" else rule
         path = self._receipt_path(rule, wildcards)
         if not path.exists():
             return None
@@ -61,9 +60,9 @@ class OldJobs:
 
     def _receipt_path(self, rule: str, job: Mapping[str, str]) -> Path:
         if rule == "train":
-            return self.results.model(self.name, job["variant"], int(job["seed"])) / RECEIPT
+            return self.results.model(self.name, job["variant"], job["seed"]).folder / RECEIPT
         if rule == "predict":
-            return self.results.evaluation(self.name, job["row"], int(job["seed"])) / RECEIPT
+            return self.results.evaluations / self.name / job["row"] / job["run"] / RECEIPT
         if rule in ("inspect_attention", "score"):
             return self.results.evaluations / self.name / f".{rule.removeprefix('inspect_')}{RECEIPT}"
         folder = self.data.raw if rule in ("draw_sample", "fetch_videos") else self.data.root
@@ -148,7 +147,7 @@ class OldJobs:
         inputs["extractors"] = fingerprints.of_value(self._index["extractor"])
         inputs |= {f"{split} {part}": self._features(split, part) for split in splits for part in variant.model.parts}
         if variant.start:
-            inputs["start"] = f"{digests.of_file(variant.start.folder(seed) / MODEL_CARD)} {variant.start.train}"
+            inputs["start"] = f"{digests.of_file(ModelPaths(variant.start.folder(seed)).card)} {variant.start.train}"
         sections = (variant.model, variant.loss, variant.training)
         settings = [
             *(each.model_dump(mode="json", exclude_defaults=True) for each in sections),
@@ -157,28 +156,24 @@ class OldJobs:
         return self._key("train", settings, inputs | self.dataset.validation_setting, name, str(seed))
 
     def _predict(self, job: Mapping[str, str]) -> str:
-        name = self.study.variant_of(job["row"])
-        variant, splits = self.study.variants[name], self.dataset.evaluated + [TRAIN] * (job["row"] == SWAPPED)
-        inputs = _files(
-            *map(self.data.usable, splits), self.results.model(self.name, name, int(job["seed"])) / MODEL_CARD
-        )
+        row, seed = self.study.row_in(job["row"]), str(seed_of(job["run"]))
+        variant, splits = self.study.variants[row.run_owner], self.dataset.evaluated + [TRAIN] * row.needs_training
+        inputs = _files(*map(self.data.usable, splits), self.results.model(self.name, row.run_owner, seed).card)
         inputs |= {f"{split} {part}": self._features(split, part) for split in splits for part in variant.model.parts}
         decoding = variant.decoding.model_dump(mode="json", exclude_defaults=True)
-        return self._key("predict", decoding, inputs, job["row"], job["seed"])
+        return self._key("predict", decoding, inputs, job["row"], seed)
 
     def _inspect_attention(self, _: Any) -> str:
-        card = self.results.model(self.name, self.study.lead, self.study.seeds[0]) / MODEL_CARD
+        card = self.results.model(self.name, str(self.study.lead), self.study.seeds[0]).card
         inputs = _files(card, self.data.frames) | {"features": self._features(self.dataset.validation)}
         return self._key("inspect_attention", None, inputs)
 
     def _score(self, _: Any) -> str:
         systems = locations.system_files(self.study)
         files = {
-            str(tuple(scored)): systems[self.name, scored.row, scored.split].path
-            if scored.row in self.study.systems
-            else path
-            for scored, path in scored_files(self.study)
-            if scored.dataset == self.name and scored.row not in self.study.swap_checks
+            str(scored[1:]): systems[scored].path if scored in systems else scored.predictions
+            for scored in scored_runs(self.study)
+            if scored.dataset == self.name and self.study.rows[scored.row].is_listed
         }
         inputs = {label: self._outside(label, path) for label, path in files.items()}
         for split in self.dataset.evaluated:

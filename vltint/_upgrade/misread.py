@@ -10,13 +10,13 @@ from vltint._base.errors import InputError, a_few
 from vltint._base.files import open_arrays, read_record
 from vltint._base.layout import DataPaths
 from vltint._base.progress import bar
+from vltint._study.study import Study
 from vltint._upgrade.files import add_aliases, aliases_of, by_samples
 from vltint._upgrade.receipts import has_receipts
 from vltint._upgrade.step import Step, make_stale
 from vltint._workflow import kept, locations
 from vltint._workflow.overlap import scored_training_videos
 from vltint.config.data import TRAIN
-from vltint.config.study import Study
 from vltint.data.annotations import references_of
 from vltint.data.archives import group_parts
 from vltint.data.folders import list_files, match_files
@@ -82,7 +82,7 @@ def _check_videos(study: Study, name: str, paths: DataPaths) -> Iterator[Step]:
     folders = locations.media_folders(paths, dataset)
     if not dataset.features:
         folder, suffixes = folders["video"]
-        files = {video: folder / entry["files"]["video"] for video, entry in listing["videos"].items()}
+        files = locations.video_files(study, name)
         checked = bar(files, f"check {name}", "video")
         if wrong := [video for video in checked if _is_misread(files[video], feature_path(paths.features, video))]:
             description = (

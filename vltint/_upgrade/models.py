@@ -5,17 +5,19 @@ from functools import partial
 from itertools import product
 from pathlib import Path
 
+from vltint._base import fingerprints
 from vltint._base.files import read_record, write_record
-from vltint._base.layout import MODEL_CARD, MODEL_DECODING, STATE, DataPaths, ResultPaths
+from vltint._base.layout import STATE, DataPaths, ModelPaths, ResultPaths
+from vltint._study.study import Study
 from vltint._upgrade.code import as_released, earlier_params, is_unchanged_since
 from vltint._upgrade.keys import OldJobs
 from vltint._upgrade.releases import releases
 from vltint._upgrade.step import Step
 from vltint._workflow.accepted import AcceptedCode
 from vltint._workflow.code.users import users_modules
-from vltint._workflow.training_key import checkpoint_name, training_key
-from vltint.config.study import Study
-from vltint.reporting.scores import best_of
+from vltint._workflow.dependencies import training_key
+from vltint.reporting.blocks import best_of
+from vltint.reporting.results import runs_of
 
 
 def rename_checkpoints(study: Study) -> Iterator[Step]:
@@ -28,24 +30,25 @@ def rename_checkpoints(study: Study) -> Iterator[Step]:
 
 def _rename(study: Study, dataset: str, variant: str, seed: int, folder: Path) -> None:
     """A checkpoint is named by its training's key and code."""
-    job, accepted = ["train", *study.variants[variant].classes.values()], AcceptedCode(study.name)
+    job, accepted = ["train", *study.classes_to_train(variant)], AcceptedCode(study.name)
     of_0_1 = releases()["0.1.0"]["jobs"] if is_unchanged_since("0.1.0", "train") and not users_modules(job[1:]) else []
     codes = {code for each in (as_released(*job), *earlier_params(*job), *of_0_1) for code in accepted.equal_to(each)}
-    key = training_key(study, dataset, variant, seed)
-    for earlier_key, code in product((OldJobs(study, dataset).training_key(variant, seed), key), sorted(codes)):
-        if (checkpoint := folder / checkpoint_name(earlier_key, code)).exists():
-            checkpoint.replace(folder / checkpoint_name(key, as_released(*job)))
+    earlier_key, today = OldJobs(study, dataset).training_key(variant, seed), as_released(*job)
+    for code in sorted(codes):
+        for key in (fingerprints.of_value([earlier_key, code]), training_key(study, dataset, variant, seed, code)):
+            if (checkpoint := folder / f"{key}.pt").exists():
+                checkpoint.replace(folder / f"{training_key(study, dataset, variant, seed, today)}.pt")
 
 
 def record_decoding(study: Study) -> Iterator[Step]:
-    """Of every study's models, since `vltint caption` may be given any."""
-    cards = Path("results").glob(f"*/models/*/*/seed*/{MODEL_CARD}")
-    lacking = (card.parent for card in sorted(cards) if not card.with_name(MODEL_DECODING).exists())
+    """It covers every study's models, since `vltint caption` may be given any."""
+    models = map(ModelPaths, sorted(Path("results").glob("*/models/*/*/seed*")))
+    lacking = (model.folder for model in models if model.card.exists() and not model.decoding.exists())
     found = {folder: scored for folder in lacking if (scored := _scored_decoding(study, folder))}
 
     def write() -> None:
         for folder, scored in found.items():
-            write_record(folder / MODEL_DECODING, "model", {"settings": read_record(scored, "results")["settings"]})
+            write_record(ModelPaths(folder).decoding, "model", {"settings": read_record(scored, "results")["settings"]})
 
     if found:
         yield Step(f"Record beside each model the decoding that it was scored with: {len(found)}.", write)
@@ -55,9 +58,9 @@ def _scored_decoding(study: Study, folder: Path) -> Path | None:
     _, name, _, dataset, row, seed = folder.parts
     paths = ResultPaths(name)
     if name == study.name and dataset in study.datasets and row in study.trainings:
-        trials, split = study.rows_of(row), study.datasets[dataset].validation
+        trials, split = study.variants_of(row), study.datasets[dataset].validation
         if len(trials) > 1 and not all(
-            paths.scores(dataset, *each, split).exists() for each in product(trials, study.seeds)
+            run.scores.exists() for each in trials for run in runs_of(study, dataset, split, each)
         ):
             return None
         row = best_of(study, dataset, trials)

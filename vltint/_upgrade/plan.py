@@ -7,12 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from vltint._base.layout import PARAMS
+from vltint._study.load import resolve_study
 from vltint._upgrade import files, misread, models, receipts, records, shared, stamps
 from vltint._upgrade.settings import upgraded_settings
 from vltint._upgrade.step import Step
 from vltint._version import VERSION
 from vltint._workflow import kept
-from vltint.config.load import resolve_study
+from vltint._workflow.lock import hold_workspace
 from vltint.config.merging import merged
 
 logger = logging.getLogger(__name__)
@@ -55,6 +56,12 @@ class Upgrade:
             f"A real run, or 'vltint upgrade', first brings this workspace up to version {VERSION}:\n{lines}"
             "Nothing has been changed. After the upgrade, a dry run lists the jobs."
         )
+
+    def apply_alone(self) -> None:
+        """Outside a run. It takes the workspace's lock only if there is something to do."""
+        if self.steps:
+            with hold_workspace():
+                self.apply()
 
     def apply(self) -> None:
         """The caller holds the workspace. The stamps come last, so a killed upgrade goes on with the next run."""

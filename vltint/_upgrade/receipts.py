@@ -1,4 +1,4 @@
-"""Results of version 0.1, which kept receipts of its own in place of Snakemake's records."""
+"""Results of version 0.1, which kept receipts in place of Snakemake's records."""
 
 import subprocess
 import sys
@@ -11,8 +11,9 @@ from pathlib import Path
 from vltint._base import fingerprints
 from vltint._base.errors import JobError
 from vltint._base.files import read_record
-from vltint._base.layout import MODEL_CARD, DataPaths, ResultPaths
+from vltint._base.layout import DataPaths, ResultPaths
 from vltint._base.records import BY_ACCEPT, BY_FILE_TIMES, record_path
+from vltint._study.study import Study
 from vltint._upgrade.code import as_released, is_unchanged_since
 from vltint._upgrade.keys import RECEIPT, OldJobs
 from vltint._upgrade.records import outcome
@@ -22,7 +23,6 @@ from vltint._workflow.accepted import AcceptedCode
 from vltint._workflow.code.param import code_param, label
 from vltint._workflow.code.users import users_modules
 from vltint._workflow.locations import Source
-from vltint.config.study import Study
 
 
 def has_receipts(study: str, dataset: str) -> bool:
@@ -48,11 +48,11 @@ def _unrecorded_models(study: Study) -> Counter[str]:
     """Of those whose receipts are valid, how many are `kept` and how many `stale`."""
     counts, accepted = Counter[str](), AcceptedCode(study.name)
     for dataset, variant, seed in product(study.datasets, study.trainings, study.seeds):
-        folder = ResultPaths(study.name).model(dataset, variant, seed)
-        if (folder / RECEIPT).exists() and not record_path(folder / MODEL_CARD).exists():
-            job = ["train", *study.variants[variant].classes.values()]
+        model = ResultPaths(study.name).model(dataset, variant, seed)
+        if (model.folder / RECEIPT).exists() and not record_path(model.card).exists():
+            job = ["train", *study.classes_to_train(variant)]
             if receipt := OldJobs(study, dataset).valid_receipt("train", {"variant": variant, "seed": str(seed)}):
-                param, _ = code_of(job, receipt["code"], (folder / RECEIPT).stat().st_mtime, accepted)
+                param, _ = code_of(job, receipt["code"], (model.folder / RECEIPT).stat().st_mtime, accepted)
                 counts["kept" if param == code_param(*job) else "stale"] += 1
     return counts
 

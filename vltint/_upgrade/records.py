@@ -10,8 +10,9 @@ from typing import Any
 
 from vltint._base.errors import InputError
 from vltint._base.files import read_record, write_record
-from vltint._base.layout import MODEL_CARD
+from vltint._base.layout import ModelPaths
 from vltint._base.records import BY_ACCEPT, records_in
+from vltint._study.study import Study
 from vltint._upgrade.code import as_released, carried_over, earlier_params, is_unchanged_since
 from vltint._upgrade.releases import releases
 from vltint._upgrade.step import Step
@@ -19,8 +20,7 @@ from vltint._workflow.accepted import AcceptedCode
 from vltint._workflow.code.modules import is_ours
 from vltint._workflow.code.param import code_param, named_in
 from vltint._workflow.params import addresses
-from vltint._workflow.rule_names import REPORTS, step_of
-from vltint.config.study import Study
+from vltint._workflow.steps import REPORTS, step_of
 from vltint.features.presets import IMPORTER_CLASS, extractors_class_name
 
 
@@ -30,7 +30,7 @@ def carry_over(study: Study) -> Iterator[Step]:
         record = read_record(path, "provenance")
         if (new := _carried_over(record, before, accepted)) != record:
             changed[path] = new
-        if path.name == MODEL_CARD:
+        if path.name == ModelPaths(Path()).card.name:
             counts["kept" if all(map(_is_current, new["params"])) else "stale"] += 1
     _accept_released_features(study, accepted)
 
@@ -60,11 +60,14 @@ def _is_current(param: str) -> bool:
 
 def _carried_over(record: dict[str, Any], before: AcceptedCode, accepted: AcceptedCode) -> dict[str, Any]:
     new: dict[str, Any] = {"versions": {"vltint": "0.2.0"}} | record | {"shellcmd": None, "params": []}
+    is_of_0_2 = "versions" not in record
     for param in record["params"]:
         # Reports are written anew in seconds, with whatever this release has to say in them.
-        today, is_vouched = (param, False) if step_of(record["rule"]) in REPORTS else carried_over(param, before)
+        today, is_vouched = (
+            (param, False) if step_of(record["rule"]) in REPORTS else carried_over(param, before, is_of_0_2)
+        )
         accepted.add(today, param)
-        new["params"].append(_without_addresses(today) if "versions" not in record else today)
+        new["params"].append(_without_addresses(today) if is_of_0_2 else today)
         new |= {"vouched": BY_ACCEPT} if is_vouched else {}
     return new | {"params": sorted(new["params"])}
 

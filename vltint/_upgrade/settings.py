@@ -14,13 +14,14 @@ from ruamel.yaml.tokens import ScalarToken
 
 from vltint._base.errors import InputError
 from vltint._base.files import FORMATS, open_arrays, read_record, write_text
-from vltint._base.layout import PARAMS, PLANNING, RUN, STATE, ResultPaths
+from vltint._base.layout import PARAMS, PLANNING, STATE, ResultPaths
 from vltint._base.userfiles import read_text
+from vltint._study.load import format_of, without_blanks
 from vltint._upgrade import stamps
 from vltint._upgrade.step import Step
-from vltint.config.load import format_of, shipped_settings, without_blanks
 from vltint.config.merging import merged
 from vltint.config.model import ModelSettings
+from vltint.config.shipped import study_settings
 from vltint.config.sweeps import dotted
 from vltint.config.training import LossSettings
 from vltint.config.yaml_file import MAX_SETTINGS_BYTES, parse_yaml
@@ -44,7 +45,7 @@ def upgraded_settings() -> tuple[dict[str, Any], list[Step]]:
     spelt = _in_yaml_1_2(text)
     params = without_blanks(parse_yaml(PARAMS, spelt))
     study = str(params.get("study", "")).strip()
-    added = _own_blind(params, shipped_settings(study, PARAMS))
+    added = _users_blind(params, study_settings(study, PARAMS))
     if has_old_results := any(map(stamps.has_no_stamp, stamps.folders_of(study))):
         added |= {"sample": _sample_training, "paper": _paper_agents}.get(study, lambda _: {})(params)
     if spelt == text and not (added or has_old_results or "format" in params):
@@ -94,13 +95,13 @@ def _section(params: dict[str, Any], name: str) -> dict[str, Any]:
     return params[name] if isinstance(params.get(name), dict) else {}
 
 
-def _own_blind(params: dict[str, Any], shipped: dict[str, Any]) -> dict[str, Any]:
+def _users_blind(params: dict[str, Any], shipped: dict[str, Any]) -> dict[str, Any]:
     """A variant `blind` that named streams or a decoder took nothing from the built-in control of that name."""
-    own = _section(_section(params, "variant_settings"), "blind")
-    model, shared = _section(own, "model"), merged(shipped, params)
+    given = _section(_section(params, "variant_settings"), "blind")
+    model, shared = _section(given, "model"), merged(shipped, params)
     if not (model.get("streams") or ":" in str(model.get("decoder"))):
         return {}
-    parent = _section(_section(params, "variant_settings"), str(own.get("extends")))
+    parent = _section(_section(params, "variant_settings"), str(given.get("extends")))
     defaults: dict[str, dict[str, Any]] = {
         "model": {"streams": list(ModelSettings().streams)},
         "loss": {"contrastive_weight": LossSettings().contrastive_weight},
@@ -108,7 +109,7 @@ def _own_blind(params: dict[str, Any], shipped: dict[str, Any]) -> dict[str, Any
     meant = {
         name: {
             key: (values | _section(shared, name) | _section(parent, name))[key]
-            for key in values.keys() - _section(own, name).keys()
+            for key in values.keys() - _section(given, name).keys()
         }
         for name, values in defaults.items()
     }
@@ -122,7 +123,7 @@ def _sample_training(params: dict[str, Any]) -> dict[str, Any]:
 
 
 def _stored_trainings() -> Iterator[dict[str, Any]]:
-    records = list(ResultPaths("sample").models.glob(f"*/*/seed*/{RUN}"))
+    records = list(ResultPaths("sample").models.glob("*/*/seed*/run.json"))
     for path in records:
         with suppress(InputError):  # whichever job reads a damaged record reports it
             yield read_record(path, "results")["settings"]["training"]
@@ -134,14 +135,16 @@ def _stored_trainings() -> Iterator[dict[str, Any]]:
 
 
 def _paper_agents(params: dict[str, Any]) -> dict[str, Any]:
-    own = _section(params, "extractors")
-    if "agent_order" in own or not (stored := _stored_extractor()):
+    given = _section(params, "extractors")
+    if "agent_order" in given or not (stored := _stored_extractor()):
         return {}
     if str(stored.get("name")).startswith("imported"):  # which only `max_agents` acts on
-        is_earlier = "max_agents" not in own and stored.get("max_agents") == _PAPER_AGENTS["max_agents"]
+        is_earlier = "max_agents" not in given and stored.get("max_agents") == _PAPER_AGENTS["max_agents"]
     else:
         is_earlier = not stored.keys() & {"agent_order", "box_padding"}
-    return {"extractors": {key: value for key, value in _PAPER_AGENTS.items() if key not in own}} if is_earlier else {}
+    return (
+        {"extractors": {key: value for key, value in _PAPER_AGENTS.items() if key not in given}} if is_earlier else {}
+    )
 
 
 def _stored_extractor() -> dict[str, Any] | None:

@@ -15,12 +15,12 @@ from vltint._base.files import FORMATS, json_bytes, link, read_record, write_byt
 from vltint._base.layout import STATE, DataPaths, ResultPaths
 from vltint._base.records import record_of
 from vltint._base.userfiles import TIMED_SUFFIXES
+from vltint._study.study import Study
 from vltint._upgrade.step import Step, change_record
 from vltint._workflow import kept, locations
 from vltint._workflow.copies import keep_annotations, keep_predictions
 from vltint._workflow.locations import Source
 from vltint.config.data import TRAIN
-from vltint.config.study import Study
 from vltint.data.annotations import read_annotations
 from vltint.data.predictions import load_predictions
 
@@ -57,7 +57,7 @@ def _copied(study: Study) -> Iterator[tuple[Source, list[str]]]:
     for name, dataset in study.datasets.items():
         paths = DataPaths(study.name, name)
         files = {s: [locations.annotation_file(paths, dataset, f) for f in each] for s, each in dataset.splits.items()}
-        for source in locations.own_annotations(study, name):
+        for source in locations.users_annotations(study, name):
             yield source, [split for split in files if source.path in files[split]]
         yield from ((source, [TRAIN]) for source in locations.scene_word_captions(study, name))
     yield from ((source, []) for source in locations.system_files(study).values())
@@ -83,7 +83,7 @@ def _copy_what_was_read(study: Study, source: Source, splits: list[str]) -> None
 def move_frames(study: Study) -> Iterator[Step]:
     for path in sorted(Path("data", study.name).glob("*/frames.json")):
         if b'"jpeg"' in path.read_bytes():
-            folder = ResultPaths(study.name).frames(path.parent.name)
+            folder = ResultPaths(study.name).frames / path.parent.name
             yield Step(f"Move the report's frames to {folder}, which DVC does not share.", partial(_move, study, path))
 
 
@@ -92,7 +92,7 @@ def _move(study: Study, path: Path) -> None:
 
     results, content = ResultPaths(study.name), read_record(path, "data")
     for moment in (each for video in content["videos"] for each in video["moments"] if "jpeg" in each):
-        moment["picture"] = store_picture(results.frames(path.parent.name), base64.b64decode(moment.pop("jpeg")))
+        moment["picture"] = store_picture(results.frames / path.parent.name, base64.b64decode(moment.pop("jpeg")))
     new = json_bytes({"format": FORMATS["data"], **content})
     before, after = fingerprints.sha256(path), hashlib.sha256(new).hexdigest()
     # The records come first: while the file has its frames, this step is found again.

@@ -3,31 +3,43 @@
 import logging
 import os
 import sys
+from collections.abc import Iterable, Mapping
 from itertools import product
 from pathlib import Path
+from typing import Any
 
 from vltint._base.errors import InputError
 from vltint._base.files import read_record
-from vltint._base.layout import MODEL_CARD, MODEL_MODULES, DataPaths
+from vltint._base.layout import DataPaths, ModelPaths
 from vltint._base.records import record_of
+from vltint._study.definitions import place_in_study
+from vltint._study.study import Study
 from vltint._workflow import identities, locations
 from vltint._workflow.code.modules import users_module
 from vltint._workflow.code.param import code_param
+from vltint._workflow.locations import Source
 from vltint._workflow.params import contents
-from vltint.config.definitions import place_in_study
+from vltint._workflow.steps import is_our_rule
 from vltint.config.streams import KEYED_SUFFIXES
-from vltint.config.study import Study
 from vltint.data.download import verify
 from vltint.data.predictions import read_predictions
 from vltint.features.presets import extractors_class_name
 from vltint.models.trust import modules_of, require_trust
+from vltint.reporting.results import Scored
 
 logger = logging.getLogger(__name__)
 
 
-def check_paths(study: Study) -> None:
+def given_files(study: Study, rules: Iterable[Any]) -> dict[Scored, Source]:
+    """The systems' files, but for those that one of the user's rules makes."""
+    users = [rule for rule in rules if not is_our_rule(rule)]
+    files = locations.system_files(study).items()
+    return {scored: source for scored, source in files if not any(rule.is_producer(str(source.path)) for rule in users)}
+
+
+def check_paths(study: Study, given: Iterable[Source]) -> None:
     absent = {}
-    for source in locations.own_sources(study):
+    for source in (*locations.data_sources(study), *given):
         if not source.is_present:
             if source.path.exists() or contents(source) is None:
                 kind = "folder" if source.suffixes else "file"
@@ -49,6 +61,8 @@ def check_paths(study: Study) -> None:
     for name, variant in study.variants.items():
         for setting, class_name in variant.classes.items():
             _require_module(f"variant {study.sweep_of(name)}, {setting}", "train", class_name)
+    for name, metric in study.metrics.items():
+        _require_module(f"metrics.{name}", "score", metric.metric)
 
 
 def check_starts(study: Study) -> None:
@@ -59,13 +73,13 @@ def check_starts(study: Study) -> None:
 
 
 def _check_start(variant: str, folder: Path, trust_code: bool) -> None:
-    if not (folder / MODEL_CARD).is_file():
+    if not ModelPaths(folder).card.is_file():
         raise InputError(f"variant {variant}, start: there is no saved model at {folder.absolute()}.")
-    modules = modules_of(read_record(folder / MODEL_CARD, "model").get("settings", {}))
+    modules = modules_of(read_record(ModelPaths(folder).card, "model").get("settings", {}))
     if not trust_code:
         require_trust(folder, modules, f"set 'trust_code: true' under the 'start' of variant {variant}")
     elif not all(map(_is_at_hand, modules)):  # then the model's copy stands in, here and in the jobs
-        sys.path.append(copy := str((folder / MODEL_MODULES).absolute()))
+        sys.path.append(copy := str(ModelPaths(folder).modules.absolute()))
         os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [os.environ.get("PYTHONPATH"), copy]))
 
 
@@ -96,7 +110,7 @@ def _check_raw_files(study: Study, name: str) -> None:
         if (raw / file).is_file() and not record_of(raw / file):
             verify(download, raw / file)
     videos = raw / "videos"
-    is_unpacked = study.parts and locations.fetches_videos(dataset)
+    is_unpacked = study.lists_videos(name) and locations.fetches_videos(dataset)
     if is_unpacked and videos.is_dir() and not record_of(videos):
         raise InputError(
             f"No finished download or unpacking made {videos.absolute()}. "
@@ -104,7 +118,7 @@ def _check_raw_files(study: Study, name: str) -> None:
         )
 
 
-def check_systems(study: Study) -> None:
-    for source in locations.system_files(study).values():
-        if source.is_present and contents(source) not in record_of(source.witness).get("params", ()):
+def check_predictions(given: Mapping[Scored, Source]) -> None:
+    for scored, source in given.items():
+        if source.is_present and contents(source) not in record_of(scored.predictions).get("params", ()):
             read_predictions(source.path)

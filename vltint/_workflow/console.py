@@ -13,9 +13,9 @@ from snakemake.logging import logger as snakemake_logger
 from snakemake_interface_logger_plugins.common import LogEvent
 
 from vltint._base.layout import ResultPaths
+from vltint._study.study import Study
 from vltint._workflow.job import reuse_note
 from vltint._workflow.messages import show
-from vltint.config.study import Study
 from vltint.reporting.summary import main_scores
 
 # Unlike one that was killed, a job of ours that ends with 1 or 2 has printed its cause. 130 is Ctrl-C.

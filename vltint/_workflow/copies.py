@@ -43,11 +43,7 @@ def keep_annotations(source: Source, by_split: Mapping[str, Annotations]) -> Non
 
 def keep_predictions(source: Source, given: Predictions) -> None:
     """The copy is a predictions file itself."""
-    results = {
-        name: [{"sentence": said.text} | ({"timestamp": said.span} if said.span else {}) for said in events]
-        for name, events in given.videos.items()
-    }
-    _keep(source, {"results": results} | ({"events": "automatic"} if given.is_automatic else {}))
+    _keep(source, given.record)
 
 
 def _keep(source: Source, fields: dict[str, Any]) -> None:

@@ -11,35 +11,24 @@ from filelock import FileLock, Timeout
 from vltint._base.errors import InputError
 from vltint._base.gpus import visible_gpus
 from vltint._base.layout import STATE, file_name
+from vltint._study.study import Study
+from vltint._workflow.steps import STEPS
 from vltint.config.features import PIXELS
 from vltint.config.resources import JobResources
-from vltint.config.study import Study
-
-_RESOURCE_GROUPS = {
-    "fetch_annotations": "fetch",
-    "fetch_videos": "fetch",
-    "draw_sample": "fetch",
-    "extract": "extract",
-    "embed_text": "extract",
-    "embed_stream": "extract",
-    "train": "train",
-    "time_variants": "train",
-    "predict": "predict",
-    "inspect_attention": "predict",
-}
 
 
-def resources_of(study: Study, step: str) -> JobResources:
-    return getattr(study.resources, _RESOURCE_GROUPS.get(step, "other"))
+def resources_of(study: Study, step: str, wildcards: Mapping[str, str]) -> JobResources:
+    is_light = step == "predict" and not study.row_in(wildcards["row"]).runs_network
+    return getattr(study.resources, "other" if is_light else STEPS[step].resources)
 
 
 def gpus_wanted(study: Study, step: str, wildcards: Mapping[str, str]) -> int:
     if step == "try_gpus":
         return len(visible_gpus())
-    if not resources_of(study, step).gpu:
+    if not resources_of(study, step, wildcards).gpu:
         return 0
     is_import = step == "extract" and study.datasets[wildcards["dataset"]].features
-    if is_import or (_RESOURCE_GROUPS.get(step) == "extract" and study.extractors.name == PIXELS):
+    if is_import or (STEPS[step].resources == "extract" and study.extractors.name == PIXELS):
         return 0  # no network runs
     return study.variants[wildcards["variant"]].training.devices if step == "train" else 1
 

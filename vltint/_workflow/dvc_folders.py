@@ -9,8 +9,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from vltint._base.layout import STATE
+from vltint._study.study import Study
 from vltint._workflow import locations
-from vltint.config.study import Study
 from vltint.config.yaml_file import read_yaml
 
 logger = logging.getLogger(__name__)
@@ -23,7 +23,7 @@ def watch_folders(study: Study, others: Iterable[Path] = ()) -> tuple[list[Path]
 
     None is ever taken out, since DVC has read the file by the time that its first stage runs.
     """
-    sources = (each.path for each in locations.own_sources(study) if each.suffixes and each.is_present)
+    sources = (each.path for each in locations.data_sources(study) if each.suffixes and each.is_present)
     folders = dict.fromkeys([*sources, *others])
     watched = [folder for folder in folders if _suits_dvc(folder)]
     stage = (read_yaml(_DVC_FILE).get("stages") or {}).get("features", {}) if _DVC_FILE.exists() else {}

@@ -11,16 +11,18 @@ from itertools import zip_longest
 from pathlib import Path
 
 from vltint._base.files import write_text
-from vltint._base.layout import MODEL_CARD, PARAMS, STATE
+from vltint._base.layout import PARAMS, STATE, ModelPaths
+from vltint._study.datasets import dataset_file
+from vltint._study.definitions import place_in_study
+from vltint._study.study import Study
 from vltint._workflow import locations
 from vltint._workflow.checks import check_starts
 from vltint._workflow.code.param import source_files
 from vltint._workflow.code.sources import PACKAGE
 from vltint._workflow.code.users import data_folders, users_modules
 from vltint._workflow.dvc_folders import watch_folders
-from vltint.config.definitions import place_in_study
-from vltint.config.load import SHIPPED, study_files
-from vltint.config.study import Study
+from vltint._workflow.steps import STEPS
+from vltint.config.shipped import SHIPPED, shipped, shipped_files
 from vltint.config.yaml_file import read_yaml
 from vltint.features.identity import local_files
 from vltint.features.presets import IMPORTER_CLASS, extractors_class_name
@@ -28,15 +30,13 @@ from vltint.features.presets import IMPORTER_CLASS, extractors_class_name
 logger = logging.getLogger(__name__)
 
 _CODE, _OWN = STATE / "code", STATE / "own"
-_FEATURE_STEPS = "draw_sample fetch_annotations fetch_videos read_annotations list_videos index_features pick_frames"
-_NETWORK_STEPS = ("extract", "embed_text", "embed_stream")
 
 
 def link(study: Study) -> None:
     """DVC's first stage."""
     check_starts(study)
     given = read_yaml(PARAMS)  # DVC refuses a stage if this lacks a section that dvc.yaml names
-    if lacking := [name for name in read_yaml(SHIPPED / "workflow/blank_params.yaml") if name not in given]:
+    if lacking := [name for name in shipped("blank_params") if name not in given]:
         _add_blank_sections(lacking)
     _link(study)
 
@@ -56,12 +56,16 @@ def _add_blank_sections(names: list[str]) -> None:
 
 
 def _link(study: Study) -> None:
-    features = [*((step,) for step in (*_FEATURE_STEPS.split(), "import_stream")), ("extract", IMPORTER_CLASS)]
-    code = {
-        "features": _code_of(*features, *((step, extractors_class_name(study.extractors)) for step in _NETWORK_STEPS)),
-        "models": _code_of(("pack_model",), *(("train", *v.classes.values()) for v in study.variants.values())),
-        "reports": set(PACKAGE.rglob("*")),
+    classes = {
+        "features": [extractors_class_name(study.extractors), IMPORTER_CLASS],
+        "models": [name for variant in study.variants for name in study.classes_to_train(variant)],
+        "reports": [*(row.system for row in study.rows.values()), *(each.metric for each in study.metrics.values())],
     }
+    code = {
+        stage: {file for name, step in STEPS.items() if step.stage == stage for file in source_files(name, *loaded)}
+        for stage, loaded in classes.items()
+    }
+    code["reports"] |= {*code["models"], *PACKAGE.rglob("*")}
     ignored = ["__pycache__", "_shipped"]
     for stage, files in code.items():
         _point(_CODE / stage, PACKAGE)
@@ -69,63 +73,59 @@ def _link(study: Study) -> None:
         ignored += [f"/{stage}/{path.relative_to(PACKAGE).as_posix()}" for path in sorted(unused)]
     write_text(_CODE / ".dvcignore", "\n".join(ignored) + "\n")
 
-    systems = [source.path for source in locations.system_files(study).values()]
-    defaults = [*study_files(), *_rules("common")]
-    extractors, decoders = (
-        sorted(path for path in code[stage] if not path.is_relative_to(PACKAGE)) for stage in ("features", "models")
-    )
-    sources = [source for source in locations.own_sources(study) if not source.setting.startswith("systems.")]
+    shared = [
+        *shipped_files("studies").values(),
+        *(dataset_file(d.extends) for d in study.datasets.values() if d.extends),
+    ]
+    given = [source.path for source in locations.system_files(study).values()]
     files_of = {
-        "features": [*defaults, *_rules("data"), *_rules("features"), *extractors, *_single_files(study, sources)],
-        "models": [*defaults, SHIPPED / "workflow/variants.yaml", *_rules("train"), *decoders, *_starts(study)],
-        "reports": [*_rules("*"), SHIPPED / "workflow/tables.yaml", Path("Snakefile"), *decoders, *systems],
+        "features": [*_rules("common", "data", "features"), *_single_files(study)],
+        "models": [*_rules("common", "train"), SHIPPED / "workflow/variants.yaml", *_starts(study)],
+        "reports": [*_rules("*"), SHIPPED / "workflow/tables.yaml", Path("Snakefile"), *given],
     }
     shutil.rmtree(_OWN, ignore_errors=True)
     for stage, paths in files_of.items():
-        for number, path in enumerate(paths):
+        modules = sorted(path for path in code[stage] if not path.is_relative_to(PACKAGE))
+        for number, path in enumerate([*shared, *paths, *modules]):
             if path.is_file():
                 _point(_OWN / stage / f"{number}.{path.name}"[-200:], path)
 
-    if study.share_frames:
-        write_text(_OWN / "reports/share_frames", "true\n")
-    # A new file in a part's folder of data enters `features`, whose run links it for the later stages.
-    classes = [
-        extractors_class_name(study.extractors),
-        *(c for v in study.variants.values() for c in v.classes.values()),
-    ]
-    watched, slots = watch_folders(study, (folder for each in users_modules(classes) for folder in data_folders(each)))
+    # The settings that dvc.yaml does not list, and that need no blank section in params.yaml for that reason.
+    for stage, keys in (("models", {"metrics"}), ("reports", {"metrics", "share_frames"})):
+        write_text(_OWN / stage / "settings.json", study.model_dump_json(include=keys))
+
+    # A new file in a module's folder of data enters `features`, whose run links it for the later stages.
+    modules_used = users_modules(name for loaded in classes.values() for name in loaded)
+    watched, slots = watch_folders(study, (folder for each in modules_used for folder in data_folders(each)))
     for slot, folder in zip_longest(slots, watched[: len(slots)]):
         if folder:
             _point(slot, folder)
         else:
             write_text(slot / "none", "No folder is watched here.\n")
     streams = [stream for name in study.datasets for stream in study.streams_of(name)]
-    # All that the variants mean to that stage. As the first stage's output, it also puts the stages in order.
+    streams += ["frames of the videos" for name in study.datasets if study.shows_frames(name)]
+    # All that the rows mean to that stage. As the first stage's output, it also puts the stages in order.
     write_text(_OWN / "features/streams.txt", " ".join(sorted({*study.parts, *streams})) or "none")
 
 
 def _starts(study: Study) -> list[Path]:
     """The cards of the models from elsewhere that variants start from."""
     folders = {v.start.folder(seed) for v in study.variants.values() for seed in study.seeds if v.start}
-    return sorted(folder / MODEL_CARD for folder in folders if not place_in_study(folder, study.name))
+    return sorted(ModelPaths(folder).card for folder in folders if not place_in_study(folder, study.name))
 
 
-def _rules(stage: str) -> list[Path]:
-    return sorted((SHIPPED / "workflow").rglob(f"{stage}.smk"))
+def _rules(*names: str) -> list[Path]:
+    return sorted(file for name in names for file in (SHIPPED / "workflow").rglob(f"{name}.smk"))
 
 
-def _code_of(*steps: tuple[str, ...]) -> set[Path]:
-    return {path for step in steps for path in source_files(*step)}
-
-
-def _single_files(study: Study, sources: list[locations.Source]) -> list[Path]:
+def _single_files(study: Study) -> list[Path]:
     durations = [d.features.durations for d in study.datasets.values() if d.features and d.features.durations]
     named = local_files(study.extractors) + [Path(name).expanduser() for name in durations]
-    return [source.path for source in sources if not source.suffixes] + named
+    return [source.path for source in locations.data_sources(study) if not source.suffixes] + named
 
 
 def _point(link: Path, target: Path) -> None:
-    """Relative within the workspace, so that a copy of it watches its own files."""
+    """Relative within the workspace, so that a copy of it watches the copy's files."""
     target = target.absolute()
     link.parent.mkdir(parents=True, exist_ok=True)
     link.unlink(missing_ok=True)

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from vltint._base.files import read_record
+from vltint._study.study import Study
 from vltint._workflow import digests
-from vltint.config.study import Study
 from vltint.features.identity import FileHash, feature_identity, text_identity
 
 

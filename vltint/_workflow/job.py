@@ -2,15 +2,17 @@
 
 import gc
 import importlib
+import json
 import logging
 import os
 import sys
 import traceback
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from types import ModuleType
+from types import ModuleType, SimpleNamespace
+from typing import Any
 
 from filelock import FileLock, Timeout
 
@@ -18,16 +20,18 @@ from vltint._base import progress
 from vltint._base.errors import InputError, JobError
 from vltint._base.files import read_record
 from vltint._base.layout import STATE, revisions_file
+from vltint._study.study import Study
 from vltint._workflow import kept
 from vltint._workflow.accepted import AcceptedCode
 from vltint._workflow.devices import claim_gpus, gpus_wanted, require_working_gpus
 from vltint._workflow.messages import show
-from vltint.config.study import Study
+from vltint._workflow.steps import STEPS
 from vltint.features.networks import hub
 
 logger = logging.getLogger(__name__)
 
 FORCED_RULES = "VLTINT_FORCED_RULES"
+AS_RANK = "VLTINT_AS_RANK"  # is set for the processes over which one job spreads its work
 _BARS = 8
 
 
@@ -36,40 +40,59 @@ class Task:
     """What a step is told when its job runs."""
 
     study: Study
-    settings_file: Path
+    input: SimpleNamespace  # the files that its rule names: each a Path, or a list of them
+    output: SimpleNamespace
     log: Path
-    code: str  # the rule's `code` param, if it passes that on
+    param: str  # the one that the rule passes on, if any. For a step that resumes, it is the `code`
     forced: bool
+
+    @property
+    def unfinished(self) -> Path:
+        """A folder for half-finished work. It is deleted once the job's result is recorded."""
+        return job_folder("unfinished", self.log)
 
     @property
     def accepted_code(self) -> set[str]:
         """This code, and earlier code whose half-finished work still counts."""
-        return AcceptedCode(self.study.name).equal_to(self.code)
+        return AcceptedCode(self.study.name).equal_to(self.param)
 
 
 def job_folder(kind: str, log: str | Path) -> Path:
-    """A place of the job's own, named like its log: logs/<study>/<job>.log -> .vltint/<study>/<kind>/<job>"""
+    """A folder for one job, named like its log: logs/<study>/<job>.log -> .vltint/<study>/<kind>/<job>"""
     study, *job = Path(log).with_suffix("").parts[1:]
     return STATE.joinpath(study, kind, *job)
 
 
 def reuse_note(log: str | Path) -> Path:
-    """Where Snakemake's process tells a job of a kept result of its own params and inputs."""
+    """Where Snakemake's process tells a job of a kept result that has its params and inputs."""
     return Path(f"{job_folder('reuse', log)}.json")
 
 
-def run_job(settings_file: Path, step: str, wildcards: Mapping[str, str], log: Path, code: str) -> None:
-    study = Study.model_validate_json(settings_file.read_bytes())
-    task = Task(study, settings_file, log, code, step in os.environ.get(FORCED_RULES, "").split())
+def describe(wildcards: Any, input: Any, output: Any) -> str:
+    """A job as an argument of `vltint job`. Files without a name are left out, since they can be many."""
+    return json.dumps([dict(each.items()) for each in (wildcards, input, output)])
+
+
+def _paths(named: dict[str, Any]) -> SimpleNamespace:
+    return SimpleNamespace(**{k: list(map(Path, v)) if isinstance(v, list) else Path(v) for k, v in named.items()})
+
+
+def run_job(settings_file: Path, description: str, step: str, log: Path, param: str) -> None:
+    study, (wildcards, input, output) = Study.model_validate_json(settings_file.read_bytes()), json.loads(description)
+    task = Task(study, _paths(input), _paths(output), log, param, step in os.environ.get(FORCED_RULES, "").split())
     arguments = {name: int(value) if name in ("seed", "shard") else value for name, value in wildcards.items()}
+    if AS_RANK in os.environ:  # the job's first process holds its locks and its GPUs
+        with logged_to(log):
+            getattr(_import_step(step), step)(task, **arguments)
+        return
     # A job that outlived a killed Snakemake may still be at work.
     alone = FileLock(f"{job_folder('locks', log)}.lock")
     hub.record = revisions_file(study.name)
     with logged_to(log), alone:
         if not _put_back(reuse_note(log)):
-            with claim_gpus(gpus_wanted(study, step, wildcards)), _own_line():
+            with claim_gpus(gpus_wanted(study, step, wildcards)), _line_for_bars():
                 require_working_gpus()
-                _import_step(step).run(task, **arguments)
+                getattr(_import_step(step), step)(task, **arguments)
     kept.keep(hub.record)
     gc.freeze()  # the process ends here, so a last collection would only delay the next job
 
@@ -87,7 +110,7 @@ def _import_step(step: str) -> ModuleType:
     gc.set_threshold(*gc.get_threshold()[:2], 100)  # fewer full searches, for those that load later, such as MLflow
     gc.disable()
     try:
-        return importlib.import_module(f"vltint._workflow.steps.{step}")
+        return importlib.import_module(f"vltint._workflow.steps.{STEPS[step].module}")
     finally:
         gc.freeze()
         gc.enable()
@@ -122,7 +145,7 @@ def logged_to(log: Path) -> Iterator[None]:
 
 
 @contextmanager
-def _own_line() -> Iterator[None]:
+def _line_for_bars() -> Iterator[None]:
     """Takes the first line of the terminal that no other job draws a bar on."""
     with ExitStack() as held:
         progress.line = None

@@ -5,11 +5,11 @@ import os
 import shlex
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import snakemake.workflow
 from snakemake.settings.enums import PersistenceBackend, RerunTrigger
@@ -19,20 +19,19 @@ from vltint._base.files import write_text
 from vltint._base.gpus import visible_gpus
 from vltint._base.layout import PLANNING, ResultPaths, dvc_experiment
 from vltint._base.records import record_of
-from vltint._upgrade.plan import Upgrade
+from vltint._study.study import Study
 from vltint._workflow import console, dvc_links, kept
-from vltint._workflow.checks import check_paths, check_systems
+from vltint._workflow.checks import check_paths, check_predictions, given_files
 from vltint._workflow.code.sources import PACKAGE, freeze, use_frozen
-from vltint._workflow.job import FORCED_RULES
+from vltint._workflow.job import FORCED_RULES, describe
 from vltint._workflow.lock import hold_workspace
 from vltint._workflow.messages import reported, show
 from vltint._workflow.provenance import BesideOutputs
-from vltint._workflow.rule_names import is_ours, step_of
 from vltint._workflow.stale_reports import delete_stale_reports, delete_stray_scores
-from vltint.config.decoders import DECODERS
+from vltint._workflow.steps import is_our_rule, step_of
 from vltint.config.features import PIXELS
-from vltint.config.load import SHIPPED
-from vltint.config.study import Study
+from vltint.config.names import DECODERS
+from vltint.config.shipped import SHIPPED
 from vltint.reporting import local_store
 
 logger = logging.getLogger(__name__)
@@ -42,13 +41,26 @@ _LARGEST_CHECKSUM = 10**9  # Snakemake goes by a larger input's time, and its de
 _TRIGGERS = {RerunTrigger.PARAMS, RerunTrigger.INPUT, RerunTrigger.CODE}
 
 
-def prepare(workflow: Any, overrides: dict[str, Any]) -> Study:
+class Upgrade(Protocol):
+    """Reads params.yaml, and knows what it takes to bring the workspace up to this release."""
+
+    study: Study
+
+    @property
+    def steps(self) -> Sequence[object]: ...
+
+    def preview(self) -> str: ...
+
+    def apply(self) -> None: ...
+
+
+def prepare(workflow: Any, find_upgrade: Callable[[], Upgrade]) -> Study:
     """The study that params.yaml names. Exits with a short message if a setting is wrong."""
     if not workflow.is_main_process:  # a cluster node, reading the Snakefile again for one job
         use_frozen()
         return Study.model_validate_json(Path(os.environ[_FROZEN_SETTINGS]).read_bytes())
     with reported():
-        upgrade = Upgrade(overrides)
+        upgrade = find_upgrade()
     study = upgrade.study
 
     # Jobs read this copy, so that editing params.yaml does not disturb a run.
@@ -65,8 +77,10 @@ def prepare(workflow: Any, overrides: dict[str, Any]) -> Study:
     return study
 
 
-def job_command() -> str:
-    return shlex.join([sys.executable, "-P", "-m", "vltint", "job", os.environ[_FROZEN_SETTINGS]])
+def job_command(wildcards: Any, input: Any, output: Any) -> str:
+    """The start of a rule's command. A param that takes `output` is not recorded, so this machine's paths are not."""
+    job = [os.environ[_FROZEN_SETTINGS], describe(wildcards, input, output)]
+    return shlex.join([sys.executable, "-P", "-m", "vltint", "job", *job])
 
 
 class _Run(BesideOutputs):
@@ -90,7 +104,8 @@ class _Run(BesideOutputs):
             elif upgrade.steps:  # until they are done, every job would seem stale
                 print(upgrade.preview())
                 raise SystemExit(0)
-            check_paths(self.study)
+            self._given = given_files(self.study, workflow.rules)
+            check_paths(self.study, self._given.values())
 
     @contextmanager
     def _running(self) -> Iterator[None]:
@@ -103,16 +118,16 @@ class _Run(BesideOutputs):
             delete_stray_scores(self.study)
             self.dag.workflow.iocache.clear()  # or Snakemake takes the deleted files for write-protected ones
             _try_gpus(self.study, self.dag)
-            _try_parts(self.study, self.dag)
+            _try_classes(self.study, self.dag)
             _try_networks(self.study, self.dag)
-            check_systems(self.study)
+            check_predictions(self._given)
         yield
         kept.prune()
         console.show_results(self.study, self.dag.workflow)
 
     def _freeze_code(self) -> None:
         for job in self.dag.jobs:
-            if is_ours(job.rule):
+            if is_our_rule(job.rule):
                 self._params(job)  # which reads the job's code, if planning has not
         freeze()
 
@@ -137,31 +152,32 @@ def _try_networks(study: Study, dag: Any) -> None:
     new = {
         job.rule.name
         for job in dag.needrun_jobs()
-        if is_ours(job.rule) and job.rule.name in ("extract", "embed_text")
+        if is_our_rule(job.rule) and job.rule.name in ("extract", "embed_text")
         if not set(job.params.settings) <= set(record_of(job.output[0]).get("params", ()))
     }
     if new and study.extractors.name != PIXELS:
         show("Loading the extractors. Their first use downloads their weights.")
-        _try(study, "try_networks", f"steps={','.join(sorted(new))}")
+        _try(study, "try_networks", steps=sorted(new))
 
 
-def _try_parts(study: Study, dag: Any) -> None:
-    """The same for the user's encoders, decoders and loss terms."""
-    waiting = {job.wildcards.variant for job in dag.needrun_jobs() if is_ours(job.rule) and job.rule.name == "train"}
-    if own := sorted(name for name in waiting if set(study.variants[name].classes.values()) - set(DECODERS.values())):
-        _try(study, "try_parts", f"variants={','.join(own)}")
+def _try_classes(study: Study, dag: Any) -> None:
+    """The same for the user's models, their parts, and metrics."""
+    jobs = [job for job in dag.needrun_jobs() if is_our_rule(job.rule)]
+    waiting = {job.wildcards.variant for job in jobs if job.rule.name == "train"}
+    variants = sorted(name for name in waiting if set(study.variants[name].classes.values()) - set(DECODERS.values()))
+    if variants or (study.metrics and any(step_of(job.rule.name) == "score" for job in jobs)):
+        _try(study, "try_classes", variants=variants)
 
 
 def _try_gpus(study: Study, dag: Any) -> None:
     """The same for the GPUs. A cluster's are on its nodes, where each job checks its own."""
-    jobs = (job for job in dag.needrun_jobs() if is_ours(job.rule))
+    jobs = (job for job in dag.needrun_jobs() if is_our_rule(job.rule))
     if visible_gpus() and not on_cluster(dag.workflow) and any(job.resources.get("gpu") for job in jobs):
         _try(study, "try_gpus")
 
 
-def _try(study: Study, step: str, *arguments: str) -> None:
-    job = [step, *arguments, "--log", f"logs/{study.name}/{step}.log"]
-    if status := subprocess.call([*shlex.split(job_command()), *job]):
+def _try(study: Study, step: str, **arguments: Any) -> None:
+    if status := subprocess.call([*shlex.split(job_command(arguments, {}, {})), step, f"logs/{study.name}/{step}.log"]):
         raise SystemExit(status)
 
 

@@ -1,16 +1,20 @@
-"""Where a data set's raw files are: the user's own, or those that a job downloads or draws."""
+"""Where a data set's raw files are: the user's, or those that a job downloads or draws."""
 
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from vltint._base.layout import DataPaths, ResultPaths
+from vltint._base.files import read_record
+from vltint._base.layout import DataPaths
 from vltint._base.userfiles import TIMED_SUFFIXES
+from vltint._study.study import Study
 from vltint._workflow import digests
 from vltint.config.data import Dataset, Download
-from vltint.config.study import Study
 from vltint.data.fields import VIDEO_SUFFIXES
+from vltint.features.streams.alignment import FeatureStore
+from vltint.reporting.results import Scored
 
 _ARCHIVE = re.compile(r"\.(zip|tgz|tar(\.[\w.-]+)?)$", re.IGNORECASE)
 _MART_ENDINGS = ("_resnet.npy", "_bn.npy")
@@ -36,6 +40,10 @@ class Source:
         return self.copy if self.copy and not self.path.exists() and self.copy.exists() else None
 
     @property
+    def is_lost(self) -> bool:
+        return not (self.path.exists() or self.stand_in)
+
+    @property
     def digest(self) -> str:
         return digests.of_folder(self.path, self.suffixes) if self.suffixes else str(digests.of_file(self.path))[:20]
 
@@ -56,7 +64,7 @@ def annotation_downloads(dataset: Dataset) -> dict[str, Download]:
 
 
 def video_archives(dataset: Dataset) -> list[Path]:
-    """The user's own archives and their parts, if `videos` names any."""
+    """The user's archives and their parts, if `videos` names any."""
     given = [Path(name).expanduser() for name in dataset.videos or ()]
     return given if len(given) > 1 or (given and _ARCHIVE.search(given[0].name) and not given[0].is_dir()) else []
 
@@ -85,7 +93,7 @@ def media_folders(paths: DataPaths, dataset: Dataset) -> dict[str, tuple[Path, t
     return {"video": (paths.raw / "videos", VIDEO_SUFFIXES)}
 
 
-def own_annotations(study: Study, name: str) -> list[Source]:
+def users_annotations(study: Study, name: str) -> list[Source]:
     dataset, paths = study.datasets[name], DataPaths(study.name, name)
     fetched = annotation_downloads(dataset)
     return [
@@ -103,7 +111,7 @@ def _annotations(given: str, setting: str, witness: Path, copy: Path) -> Source:
     return Source(path, setting, witness, TIMED_SUFFIXES if path.is_dir() else (), copy=copy)
 
 
-def own_archives(study: Study, name: str) -> list[Source]:
+def users_archives(study: Study, name: str) -> list[Source]:
     dataset, listing = study.datasets[name], DataPaths(study.name, name).listing
     archives = video_archives(dataset) if fetches_videos(dataset) else []
     return [Source(path, f"datasets.{name}.videos", listing, is_archive=True) for path in archives]
@@ -126,17 +134,28 @@ def stream_files(study: Study, name: str, stream: str) -> list[Source]:
     return [Source(settings.folder, setting, witness, settings.endings)]
 
 
-def stream_folders(study: Study, name: str, parts: Iterable[str] | None = None) -> dict[str, Path]:
-    """Where those of `parts` that come from `streams` are stored, with the environment, which gives the snippets."""
-    paths, streams = DataPaths(study.name, name), study.streams_of(name)
-    return {stream: paths.stream(stream) for stream in streams if parts is None or stream in (*parts, "environment")}
+def feature_store(
+    study: Study, name: str, parts: Iterable[str], extractor: dict[str, Any] | None = None
+) -> FeatureStore:
+    """Of the imported streams it reads those among `parts`, and the environment, which gives the snippets."""
+    paths, read = DataPaths(study.name, name), (*parts, "environment")
+    return FeatureStore(paths.features, {s: paths.stream(s) for s in study.streams_of(name) if s in read}, extractor)
+
+
+def video_files(study: Study, name: str) -> dict[str, Path]:
+    """Each listed video's file, by its id."""
+    paths = DataPaths(study.name, name)
+    folder, _ = media_folders(paths, study.datasets[name])["video"]
+    return {
+        video: folder / entry["files"]["video"] for video, entry in read_record(paths.listing, "data")["videos"].items()
+    }
 
 
 def stream_words(study: Study, name: str, variant: str) -> dict[str, Path]:
-    """The files of words of the variant's own streams of words."""
+    """The file with the vocabulary of each extra stream of words that the variant reads."""
     streams, paths = study.datasets[name].streams, DataPaths(study.name, name)
-    own = study.variants[variant].model.own_streams
-    return {stream: paths.stream_words(stream) for stream in own if streams[stream].kind_as(stream) == "words"}
+    extra = study.variants[variant].model.extra_streams
+    return {stream: paths.stream_words(stream) for stream in extra if streams[stream].kind_as(stream) == "words"}
 
 
 def scene_word_captions(study: Study, name: str) -> list[Source]:
@@ -145,27 +164,22 @@ def scene_word_captions(study: Study, name: str) -> list[Source]:
     return [_annotations(file, f"datasets.{name}.scene_word_captions", paths.text, copy)] if file else []
 
 
-def system_files(study: Study) -> dict[tuple[str, str, str], Source]:
-    """By data set, row and split."""
-    paths = ResultPaths(study.name)
+def system_files(study: Study) -> dict[Scored, Source]:
+    """The file of each run that is given as one."""
     return {
-        (name, row, split): Source(
-            Path(file).expanduser(),
-            f"systems.{row}.{name}.{split}",
-            paths.scores(name, row, None, split),
-            copy=paths.copy_of(name, row, file),
+        scored: Source(
+            Path(file).expanduser(), f"{row.setting}.{name}.{split}", scored.scores, copy=scored.paths.copy_of(file)
         )
-        for row, by_dataset in study.systems.items()
-        for name, files in by_dataset.items()
-        for split, file in files.items()
+        for row in study.rows.values()
+        for (name, split, seed), file in row.files.items()
+        for scored in [Scored(study.name, name, row.name, seed, split)]
     }
 
 
-def own_sources(study: Study) -> Iterator[Source]:
-    """All that the user supplies."""
+def data_sources(study: Study) -> Iterator[Source]:
+    """All that the user supplies for the data sets."""
     for name, dataset in study.datasets.items():
-        yield from (*own_annotations(study, name), *scene_word_captions(study, name))
+        yield from (*users_annotations(study, name), *scene_word_captions(study, name))
         yield from (source for stream in study.streams_of(name) for source in stream_files(study, name, stream))
-        if study.extracts(name) and not dataset.synthetic:
-            yield from own_archives(study, name) if fetches_videos(dataset) else media(study, name)
-    yield from system_files(study).values()
+        if study.lists_videos(name) and not dataset.synthetic:
+            yield from users_archives(study, name) if fetches_videos(dataset) else media(study, name)

@@ -16,7 +16,7 @@ from vltint._base.files import link
 from vltint._base.records import record_of, record_path
 from vltint._workflow import digests, recording
 from vltint._workflow.messages import reported
-from vltint._workflow.rule_names import is_ours, step_of
+from vltint._workflow.steps import is_our_rule, step_of
 
 
 class _OurOutput(str):
@@ -32,7 +32,9 @@ class BesideOutputs(FilePersistence):
 
         def starting(jobs: Iterable[Any]) -> None:
             register_running(jobs)
-            for job in (job for job in jobs if not job.is_group() and is_ours(job.rule) and not dag.workflow.dryrun):
+            for job in (
+                job for job in jobs if not job.is_group() and is_our_rule(job.rule) and not dag.workflow.dryrun
+            ):
                 is_forced = job.rule in dag.forcerules or dag.forcefiles & set(job.output) or dag.workflow.touch
                 recording.offer_kept(job, None if is_forced else self._params(job))
 
@@ -43,7 +45,7 @@ class BesideOutputs(FilePersistence):
         dag.register_running, dag.check_and_touch_output = starting, succeeding
 
     def _get_key(self, file: Any) -> str:
-        return _OurOutput(file) if is_ours(file.rule) else super()._get_key(file)
+        return _OurOutput(file) if is_our_rule(file.rule) else super()._get_key(file)
 
     def _record_path(self, subject: str, key: str) -> str:
         if isinstance(key, _OurOutput) and subject == self._metadata_path:
@@ -75,18 +77,22 @@ class BesideOutputs(FilePersistence):
     async def incomplete(self, job: Any) -> list[Any]:
         """After a kill, an output that still has its record's hash is the last good one."""
         marked = await super().incomplete(job)
-        return [file for file in marked if not is_ours(job.rule) or recording.is_raw(Path(file))]
+        return [file for file in marked if not is_our_rule(job.rule) or recording.is_raw(Path(file))]
 
     def _params(self, job: Any) -> list[str]:
-        return _items(job.non_derived_params) if is_ours(job.rule) else super()._params(job)
+        return _items(job.non_derived_params) if is_our_rule(job.rule) else super()._params(job)
+
+    def _code_changed(self, job: Any, file: Any = None) -> bool:
+        """The command of one of our rules only starts its step, whose code is a param."""
+        return not is_our_rule(job.rule) and super()._code_changed(job, file)
 
     def has_metadata(self, job: Any) -> bool:
-        return is_ours(job.rule) or super().has_metadata(job)
+        return is_our_rule(job.rule) or super().has_metadata(job)
 
     @reported()
     def params_changed(self, job: Any, file: Any = None) -> Any:
         change = super().params_changed(job, file)
-        if not is_ours(job.rule):
+        if not is_our_rule(job.rule):
             return change
         before, now, reason = set(change.only_old), set(change.only_new), self.dag.reason(job)
         for output in job.output:
@@ -102,15 +108,15 @@ class BesideOutputs(FilePersistence):
         return ParamsChange(before, now, set(job.output)) if not reason.missing_output else ParamsChange()
 
     async def finished(self, job: Any) -> None:
-        if is_ours(job.rule) and job not in self._succeeded:
+        if is_our_rule(job.rule) and job not in self._succeeded:
             self._failed(job)
             return
         self._succeeded.discard(job)
-        if is_ours(job.rule) and step_of(job.rule.name) != "track":  # whose params count its own attempts
+        if is_our_rule(job.rule) and step_of(job.rule.name) != "track":  # whose params count its own attempts
             _, params_now = job.rule.expand_params(job.wildcards_dict, job.input, job.output, job)
             self._changed_meanwhile.update(job.output if _items(params_now) != self._params(job) else ())
         await super().finished(job)
-        if is_ours(job.rule) and not self.dag.workflow.touch:
+        if is_our_rule(job.rule) and not self.dag.workflow.touch:
             recording.discard_unfinished(job)
         if job.is_checkpoint:  # Snakemake now judges the waiting jobs again, but would keep their old reasons
             for waiting in self.dag.needrun_jobs():

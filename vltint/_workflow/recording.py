@@ -1,4 +1,4 @@
-"""What a job's record says besides Snakemake's own fields, and finding a kept result by its record."""
+"""What a job's record says besides Snakemake's fields, and finding a kept result by its record."""
 
 import platform
 import shutil
@@ -9,16 +9,15 @@ from pathlib import Path
 from typing import Any
 
 from vltint._base.files import read_record, write_record
-from vltint._base.layout import MODEL_DECODING, MODEL_MODULES, RUN
+from vltint._base.layout import ModelPaths
 from vltint._base.records import BY_TOUCH, record_of, record_path
 from vltint._version import VERSION
 from vltint._workflow import digests, kept
 from vltint._workflow.job import job_folder, reuse_note
-from vltint._workflow.rule_names import step_of
+from vltint._workflow.steps import STEPS, step_of
 from vltint.features.store import feature_path
 
 _LIBRARIES = ("av", "numpy", "open_clip_torch", "pycocoevalcap", "timm", "torch", "torchvision", "transformers")
-_COSTLY = ("list_videos", "extract", "import_stream", "embed_text", "embed_stream", "train", "predict")
 _ORIGIN = ("versions", "vouched")
 
 
@@ -46,7 +45,7 @@ def _origin(output: Path, record: dict[str, Any], is_touched: bool) -> dict[str,
     left = before.get("outputs", {}).items() & record["outputs"].items() if step_of(record["rule"]) == "extract" else ()
     vouched = before.get("vouched") if any(file != output.as_posix() for file, _ in left) else None
     if step_of(record["rule"]) == "train":
-        vouched = read_record(output.with_name(RUN), "results").get("vouched")
+        vouched = read_record(ModelPaths(output.parent).run, "results").get("vouched")
     return {"versions": _versions()} | ({"vouched": vouched} if vouched else {})
 
 
@@ -70,17 +69,18 @@ def written_with(output: Path) -> Iterator[Path]:
         )
     if output.parts[0] == "data" and output.parts[3:-1] == ("streams",) and output.suffix == ".json":
         yield from (feature_path(output.with_suffix(""), name) for name in read_record(output, "data")["videos"])
-    if output.parts[2:3] == ("models",) and output.name == MODEL_DECODING:
-        yield from (
-            path for path in output.with_name(MODEL_MODULES).rglob("*") if path.is_file() and path.suffix != ".pyc"
-        )
+    model = ModelPaths(output.parent)
+    if output.parts[2:3] == ("models",) and (
+        folder := {model.card: model.files, model.decoding: model.modules}.get(output)
+    ):
+        yield from (path for path in folder.rglob("*") if path.is_file() and path.suffix != ".pyc")
 
 
 def offer_kept(job: Any, params: list[str] | None) -> None:
     """Tells a job that is about to start of a kept result with these params and its inputs. None offers nothing."""
     note = reuse_note(job.log[0])
     note.unlink(missing_ok=True)
-    if params is None or step_of(job.rule.name) not in _COSTLY:
+    if params is None or not STEPS[step_of(job.rule.name)].is_kept:
         return
     inputs = [file for file in job.input if not file.is_ancient]
     for folder in kept.sets():

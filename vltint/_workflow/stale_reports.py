@@ -5,19 +5,19 @@ from pathlib import Path
 from typing import Any
 
 from vltint._base.files import read_record
-from vltint._base.layout import ResultPaths
+from vltint._base.layout import EvaluationPaths, ResultPaths
 from vltint._base.records import FOLDER, record_path
+from vltint._study.study import Study
 from vltint._workflow import kept
-from vltint._workflow.rule_names import is_ours
-from vltint.config.study import Study
+from vltint._workflow.steps import is_our_rule
 from vltint.reporting.catalogue import table_names
-from vltint.reporting.results import scored_files
+from vltint.reporting.results import scored_runs
 
 
 def delete_stale_reports(study: Study, dag: Any) -> None:
     """Deletes only files that a job wrote, and none that the user put beside them."""
     paths = ResultPaths(study.name)
-    made = {file for job in dag.needrun_jobs() if is_ours(job.rule) for file in job.output}
+    made = {file for job in dag.needrun_jobs() if is_our_rule(job.rule) for file in job.output}
     current = {file for job in dag.jobs for file in job.output} - made
     # Of a report outside this run's target, Snakemake does not say whether it is current.
     figures_change = any(
@@ -36,7 +36,7 @@ def delete_stale_reports(study: Study, dag: Any) -> None:
 
 
 def delete_reports(study: str, is_stale: Callable[[str], bool] | None = None) -> None:
-    """By default all of them, with the word that MLflow is up to date."""
+    """Deletes the stale reports. By default it deletes all, and the note that MLflow is up to date."""
     paths = ResultPaths(study)
     records = [*(paths.tables / FOLDER).glob("[!.]*"), *(paths.evaluations / FOLDER).rglob("[!.]*")]
     for record in (path for path in records if path.is_file()):
@@ -53,15 +53,15 @@ def _delete(*files: Path) -> None:
 
 
 def delete_stray_scores(study: Study) -> None:
-    """Those of a split, row or seed that has left the study, which nothing would bring up to date."""
+    """Deletes those of a split, row or seed that has left the study, which nothing would bring up to date."""
     paths = ResultPaths(study.name)
-    current = {paths.scores(*scored) for scored, _ in scored_files(study)}
+    current = {scored.scores for scored in scored_runs(study)}
     for scores in set(paths.evaluations.glob("*/*/*/scores.*.json")) - current:
-        folder, split = scores.parent, scores.stem.partition(".")[2]
-        predictions, dataset = folder / f"predictions.{split}.json", study.datasets.get(folder.parts[-3])
+        files, split = EvaluationPaths(scores.parent), scores.stem.partition(".")[2]
+        predictions, dataset = files.predictions(split), study.datasets.get(scores.parts[-4])
         # Without predictions or a copy of them, the scores could not be made again.
-        if not predictions.exists() and not (folder / "sources").exists():
+        if not predictions.exists() and not (files.folder / "sources").exists():
             continue
         is_dropped = dataset is not None and split not in dataset.evaluated
-        for file in (scores, folder / f"statistics.{split}.safetensors", *([predictions] if is_dropped else [])):
+        for file in (scores, files.statistics(split), *([predictions] if is_dropped else [])):
             _delete(file, record_path(file))

@@ -8,8 +8,8 @@ from vltint._base.records import BY_ACCEPT, records_in
 from vltint._workflow import kept
 from vltint._workflow.accepted import AcceptedCode
 from vltint._workflow.code.param import code_param, named_in
-from vltint._workflow.rule_names import REPORTS, step_of
 from vltint._workflow.stale_reports import delete_reports
+from vltint._workflow.steps import REPORTS, step_of
 
 
 def accept_all(study: str) -> int:
@@ -35,6 +35,6 @@ def _today(param: str) -> str:
     """Any other param than code stays as it is, and so does code whose data files have changed."""
     try:
         today = code_param(*named) if (named := named_in(param)) else param
-    except InputError:  # the decoder of a variant that has left the study, whose results stay as they are
+    except InputError:  # a class of a row that has left the study, whose results stay as they are
         return param
     return today if today.partition("+")[2] == param.partition("+")[2] else param

@@ -13,12 +13,12 @@ from ruamel.yaml import YAML
 
 from vltint._base.errors import InputError
 from vltint._base.files import FORMATS, write_bytes, write_text
+from vltint._study.load import resolve_study
 from vltint._workflow.dvc_folders import watch_folders
-from vltint._workflow.own_data import settings_for
-from vltint.config.load import SHIPPED, resolve_study
+from vltint._workflow.init_settings import settings_for
 from vltint.config.merging import merged
+from vltint.config.shipped import SHIPPED, shipped
 from vltint.config.streams import StreamSettings
-from vltint.config.yaml_file import read_yaml
 
 logger = logging.getLogger(__name__)
 
@@ -85,7 +85,7 @@ def require_our_snakefile(folder: Path) -> None:
 
 def _blank_settings(params: dict[str, Any]) -> dict[str, Any]:
     """The keys that DVC must find, after those that are set."""
-    return dict.fromkeys(params) | read_yaml(SHIPPED / "workflow/blank_params.yaml")
+    return dict.fromkeys(params) | shipped("blank_params")
 
 
 def _as_yaml(params: dict[str, Any]) -> str:

@@ -24,7 +24,7 @@ def score(options: Namespace) -> None:
     _check_output("--table", options.table, (".tex", ".md", ".csv"), taken)
     _check_output("--per-video", options.per_video, (".csv", ".json"), [*taken, *filter(None, [options.table])])
     is_table = bool(options.table) or len(names) > 1
-    arguments = options.references, options.protocol, options.task, _conventions(options)
+    arguments = options.references, options.protocol, options.task, _conventions(options), _metrics(options)
     systems = dict(zip(names, evaluate(options.predictions, *arguments, tokenises=is_table), strict=True))
 
     if options.per_video:
@@ -36,8 +36,8 @@ def score(options: Namespace) -> None:
         print(json.dumps(figures if len(names) > 1 else figures[names[0]], indent=1))
     elif len(names) == 1:
         scores = systems[names[0]].figures
-        for metric in systems[names[0]].reductions:
-            print(f"{metric:10}{scores[metric]:.2f}")
+        for metric in systems[names[0]].metrics:
+            print(f"{metric:9} {scores[metric]:.2f}")
         print(f"{'coverage':10}{scores['predicted']} of {scores['videos']} videos")
         print(f"{'signature':10}{scores['signature']}")
 
@@ -68,6 +68,11 @@ def _conventions(options: Namespace) -> dict[str, str]:
     for each in (each for each in options.convention if "=" not in each):
         raise InputError(f"--convention takes KEY=VALUE, such as missing=skip; got '{each}'.")
     return dict(each.split("=", 1) for each in options.convention)
+
+
+def _metrics(options: Namespace) -> list[str] | None:
+    listed = options.metrics and [name.strip() for each in options.metrics for name in each.split(",")]
+    return listed and [name for name in listed if name]
 
 
 def _write_per_video(path: Path, systems: dict[str, "Evaluation"]) -> None:
@@ -107,6 +112,7 @@ def compare(options: Namespace) -> None:
         seed=options.seed,
         task=options.task,
         conventions=_conventions(options),
+        metrics=_metrics(options),
     )
     if options.json:
         print(json.dumps(results, indent=1))
@@ -122,5 +128,5 @@ def compare(options: Namespace) -> None:
         print(f"{metric:{width}}{result['difference']:+8.2f}  {interval}  {result['p']:6.3f}  {verdict}")
     protocol = options.protocol or DEFAULT_PROTOCOLS[options.task]
     print(f"Protocol {protocol}; {options.resamples} resamples of the videos, seed {options.seed}.")
-    if own := results["C"].get("own_events"):
+    if own := next((result.get("own_events") for result in results.values() if result), None):
         print(f"On its own events, not the annotated ones: {', '.join(own).upper()}.")

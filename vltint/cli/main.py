@@ -14,8 +14,7 @@ from vltint.cli import evaluate, workflow
 from vltint.cli.caption import caption
 from vltint.cli.estimate import estimate
 from vltint.cli.table import table
-
-_PROTOCOLS = ["mart", "vltint", "coco", "activitynet"]
+from vltint.config.names import PROTOCOL_NAMES
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -25,7 +24,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     options = _parser().parse_args(arguments[: len(arguments) - len(passed_on)])
     options.snakemake = passed_on
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    sys.path.append(str(Path.cwd()))  # for a decoder or extractors of the user's own; last, so that it shadows nothing
+    sys.path.append(str(Path.cwd()))  # for a decoder or extractors of the user's; last, so that it shadows nothing
     if isinstance(sys.stdout, io.TextIOWrapper):  # results are UTF-8 whatever the locale, as WebVTT requires
         sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
     with reported(), naming_what_to_install():
@@ -76,7 +75,7 @@ def _parser() -> argparse.ArgumentParser:
     runs.add_argument("--table", metavar="NAME", help="a declared table; by default every row that is found")
     runs.add_argument("--declared", type=Path, metavar="FILE", help="with `tables` and `names`; params.yaml by default")
     runs.add_argument("--split", action="append", default=[], metavar="[DATASET/]SPLIT", help="repeat it for several")
-    runs.add_argument("--protocol", choices=_PROTOCOLS)
+    runs.add_argument("--protocol", choices=PROTOCOL_NAMES)
     runs.add_argument("--against", metavar="ROW", help="the row that the others are tested against")
     runs.add_argument("--superseded", action="store_true", help="also runs that their study's tables no longer show")
     runs.add_argument("--all-workspaces", action="store_true", help="on a server, also others' runs of your studies")
@@ -97,8 +96,11 @@ def _parser() -> argparse.ArgumentParser:
     for subparser in (score, compare):
         subparser.add_argument("--references", type=Path, nargs="+", action="extend", required=True, metavar="FILE")
         subparser.add_argument("--task", choices=["paragraph", "dense"], default="paragraph")
-        subparser.add_argument("--protocol", choices=_PROTOCOLS, help="mart, or for the dense task activitynet")
+        subparser.add_argument("--protocol", choices=PROTOCOL_NAMES, help="mart, or for the dense task activitynet")
         subparser.add_argument("--convention", action="append", default=[], metavar="KEY=VALUE", help="for dense")
+        subparser.add_argument(
+            "--metrics", nargs="+", action="extend", metavar="NAME", help="such as C M, or your own [NAME=]module:Class"
+        )
         subparser.add_argument("--json", action="store_true")
 
     captions = add("caption", caption, "Caption videos that have no annotations.")
@@ -117,8 +119,8 @@ def _parser() -> argparse.ArgumentParser:
     job = commands.add_parser("job")  # private: what the workflow's rules call
     job.set_defaults(command=workflow.job)
     job.add_argument("settings", type=Path)
+    job.add_argument("description")
     job.add_argument("step")
-    job.add_argument("wildcards", nargs="*")
-    job.add_argument("--code", default="")
-    job.add_argument("--log", type=Path, required=True)
+    job.add_argument("log", type=Path)
+    job.add_argument("param", nargs="?", default="")
     return parser

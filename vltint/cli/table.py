@@ -11,8 +11,8 @@ from vltint._base.layout import PARAMS
 
 def table(options: Namespace) -> None:
     from vltint.config.base import validated
-    from vltint.config.load import built_in_tables
     from vltint.config.merging import merged
+    from vltint.config.shipped import built_in_tables
     from vltint.config.tables import Declarations, TableSettings
     from vltint.config.yaml_file import read_yaml
     from vltint.reporting.collation import collate_runs
@@ -21,8 +21,8 @@ def table(options: Namespace) -> None:
 
     file = options.declared or options.dir / PARAMS
     given = read_yaml(file) if options.declared or file.exists() else {}
-    own: dict[str, Any] = {section: given.get(section) for section in Declarations.model_fields}
-    declared = validated(Declarations, merged(built_in_tables(), own), str(file))
+    users: dict[str, Any] = {section: given.get(section) for section in Declarations.model_fields}
+    declared = validated(Declarations, merged(built_in_tables(), users), str(file))
     if options.table and options.table not in declared.tables:
         raise InputError(f"--table: {file} declares no '{options.table}'. {suggest(options.table, declared.tables)}")
     main = built_in_tables()["tables"]["main"] | {"title": "Results"}
@@ -33,5 +33,5 @@ def table(options: Namespace) -> None:
     os.chdir(options.dir)
     runs = find_runs(options.filter, options.superseded, options.all_workspaces or not PARAMS.exists())
     # A run brings the name that its workspace prints, unless this file gives it another.
-    names = {row: printed for row, printed in declared.names.items() if row in (own["names"] or {})}
+    names = {row: printed for row, printed in declared.names.items() if row in (users["names"] or {})}
     sys.stdout.write(FORMATS[options.format](collate_runs(runs, options.table, settings, declared, names)))

@@ -14,19 +14,18 @@ from vltint._base.install import require
 from vltint._base.layout import PARAMS, STATE
 
 if TYPE_CHECKING:
-    from vltint.config.study import Study
+    from vltint._study.study import Study
 
 logger = logging.getLogger(__name__)
 
 
 def init(options: Namespace) -> None:
-    from vltint._workflow.own_streams import parse_streams
+    from vltint._workflow.init_streams import parse_streams
     from vltint._workflow.workspace import create_workspace
-    from vltint.config.study import BLIND, HUMAN
 
     splits = {split: path for split in ("train", "val", "test") if (path := getattr(options, split))}
-    has_videos = options.videos or options.features or (options.variant and set(options.variant) <= {BLIND, HUMAN})
-    if (options.videos or options.features or splits) and not (has_videos and options.train and options.val):
+    has_source = options.videos or options.features or options.variant  # some variants read no video
+    if (options.videos or options.features or splits) and not (has_source and options.train and options.val):
         raise InputError("For your own data, give --videos or --features, --train and --val together.")
     if options.study and splits:
         raise InputError("--study names a study with data of its own. Give it, or your data, and not both.")
@@ -53,12 +52,9 @@ def enter(folder: Path) -> None:
 def enter_upgraded(folder: Path) -> "Study":
     """For a command that reads or changes results. Returns the workspace's study."""
     from vltint._upgrade.plan import Upgrade
-    from vltint._workflow.lock import hold_workspace
 
     enter(folder)
-    if (upgrade := Upgrade()).steps:
-        with hold_workspace():
-            upgrade.apply()
+    (upgrade := Upgrade()).apply_alone()
     return upgrade.study
 
 
@@ -85,7 +81,6 @@ def run(options: Namespace) -> None:
 
 def upgrade(options: Namespace) -> None:
     from vltint._upgrade.plan import Upgrade
-    from vltint._workflow.lock import hold_workspace
 
     enter(options.dir)
     if not (planned := Upgrade()).steps:
@@ -93,8 +88,7 @@ def upgrade(options: Namespace) -> None:
     elif options.dry_run:
         print(planned.preview())
     else:
-        with hold_workspace():
-            planned.apply()
+        planned.apply_alone()
 
 
 def accept(options: Namespace) -> None:
@@ -152,5 +146,4 @@ def job(options: Namespace) -> None:
     use_frozen()  # before any of the job's code is imported
     from vltint._workflow.job import run_job
 
-    wildcards = dict(pair.split("=", 1) for pair in options.wildcards)
-    run_job(options.settings, options.step, wildcards, options.log, options.code)
+    run_job(options.settings, options.description, options.step, options.log, options.param)

@@ -1,6 +1,6 @@
 """What every settings schema shares."""
 
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, ClassVar, TypeVar
 
 from pydantic import (
     AfterValidator,
@@ -18,7 +18,7 @@ Model = TypeVar("Model", bound=BaseModel)
 STREAMS = ("environment", "agents", "words")  # the paper's
 # What extractors can give: those streams, with a second source for the scene words.
 PARTS = (*STREAMS, "detector_words")
-Part = str  # one of those, or a stream of the user's own
+Part = str  # one of those, or an extra stream
 
 
 def _listed(value: Any) -> Any:
@@ -49,6 +49,7 @@ Name = Annotated[str, AfterValidator(_folder_name)]
 
 
 class Settings(BaseModel):
+    short_form: ClassVar[str | None] = None  # the key that a single value, in place of the section, stands for
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)
 
     @model_validator(mode="before")
@@ -56,6 +57,8 @@ class Settings(BaseModel):
     def _check_keys(cls, given: Any) -> Any:
         if given is None:  # a section whose lines are all commented out
             return {}
+        if cls.short_form and isinstance(given, str | int | float | list):
+            return {cls.short_form: given}
         for key, value in given.items() if isinstance(given, dict) else ():
             if key not in cls.model_fields:
                 raise ValueError(f"unknown setting '{key}'. {suggest(str(key), cls.model_fields)}")

@@ -7,10 +7,10 @@ from pydantic import Field, field_validator, model_validator
 from vltint._base.errors import suggest
 from vltint.config.base import PARTS, Name, OneOrMore, Settings
 from vltint.config.features import ImportedFeatures
+from vltint.config.names import Protocol
 from vltint.config.streams import KINDS, StreamName, StreamSettings
 
 TRAIN = "train"
-Protocol = Literal["mart", "vltint", "coco", "activitynet"]
 DEFAULT_PROTOCOLS: tuple[Protocol, ...] = ("mart", "vltint")
 
 
@@ -31,7 +31,23 @@ class Synthetic(Settings):
     seed: int = Field(default=0, ge=0)
 
 
+class PublishedRow(Settings):
+    source: str
+    scores: dict[str, float] = Field(min_length=1)  # by metric
+
+
+class Published(Settings):
+    """Scores that others published for one split, under one protocol."""
+
+    split: str
+    protocol: Protocol
+    references: str | None = None  # their fingerprint, as a signature shows it. A data set's name proves nothing
+    training_videos: int = Field(default=0, ge=0)  # of the official split
+    rows: dict[str, PublishedRow]
+
+
 class Dataset(Settings):
+    extends: str | None = None  # the data set's file, whose settings these have been laid over
     title: str | None = None
     # A split's first file gives its events, and all of its files give references.
     splits: dict[Name, Annotated[tuple[str, ...], OneOrMore, Field(min_length=1)]]
@@ -51,6 +67,8 @@ class Dataset(Settings):
     check_times: bool = True
     missing_videos: Literal["empty", "skip"] = "empty"
     shards: int = Field(default=1, ge=1, le=1000)
+    published: tuple[Published, ...] = ()
+    main_rows: dict[str, str] = {}  # ablations that stand in the main table too, each with a sentence that says why
 
     @field_validator("videos", mode="before")
     @classmethod
@@ -59,8 +77,10 @@ class Dataset(Settings):
 
     @model_validator(mode="after")
     def _check_sources(self) -> Self:
-        if TRAIN not in self.splits:
-            raise ValueError(f"'splits' needs one named '{TRAIN}'")
+        for split in (
+            each.split for each in self.published if not each.references and each.split not in self.evaluated
+        ):
+            raise ValueError(f"published: there is no scored split '{split}'. {suggest(split, self.evaluated)}")
         if self.validation not in self.evaluated:
             raise ValueError(f"no validation split '{self.validation}'. {suggest(self.validation, self.evaluated)}")
         if self.synthetic and (self.videos or self.features or self.annotations):
@@ -106,12 +126,8 @@ class Dataset(Settings):
         return bool(self.features) or self.is_streams_alone
 
     @property
-    def has_pictures(self) -> bool:
-        return bool(self.videos or self.is_imported or self.synthetic or self.video_download)
-
-    @property
-    def twice_annotated(self) -> list[str]:
-        return [split for split in self.evaluated if len(self.splits[split]) > 1]
+    def has_videos(self) -> bool:
+        return bool(self.videos or self.synthetic or self.video_download) and not self.is_imported
 
     @property
     def evaluated(self) -> list[str]:

@@ -6,13 +6,15 @@ from pydantic import Field, field_validator, model_validator
 
 from vltint._base.errors import suggest
 from vltint.config.base import STREAMS, ClassName, OneOrMore, Part, Settings
-from vltint.config.decoders import DECODERS, decoder_class_name
+from vltint.config.names import DECODERS
 from vltint.config.streams import StreamName
 
 
 class ModelSettings(Settings):
     """The `model` section of params.yaml. The defaults are the paper's."""
 
+    architecture: ClassName | None = None  # the user's CaptionModel, in place of VLTinT
+    options: dict[str, Any] = {}
     width: int = Field(default=768, ge=2, le=8192)
     heads: int = Field(default=12, ge=1, le=256)
     feed_forward: int = Field(default=768, ge=1, le=65_536)
@@ -23,7 +25,7 @@ class ModelSettings(Settings):
     attention: Literal["hybrid", "soft", "hard"] = "hybrid"
     scene_word_source: Literal["words", "detector_words"] = "words"
     scene_words: int = Field(default=35, ge=1, le=1000)
-    max_members: int = Field(default=100, ge=1, le=1000)  # of a snippet, in a stream of the user's own
+    max_members: int = Field(default=100, ge=1, le=1000)  # of a snippet, in an extra stream
     encoder: ClassName | None = None
     encoder_options: dict[str, Any] = {}
     decoder: str = "tint"
@@ -51,6 +53,8 @@ class ModelSettings(Settings):
             raise ValueError(f"width ({self.width}) must be even and a multiple of heads ({self.heads})")
         if self.encoder_options and not self.encoder:
             raise ValueError("'encoder_options' applies to an encoder of your own. Name it as 'encoder: module:Class'")
+        if self.options and not self.architecture:
+            raise ValueError("'options' applies to a model of your own. Name it as 'architecture: module:Class'")
         return self
 
     @property
@@ -58,14 +62,19 @@ class ModelSettings(Settings):
         return tuple(self.scene_word_source if stream == "words" else stream for stream in self.streams)
 
     @property
-    def own_streams(self) -> tuple[str, ...]:
+    def extra_streams(self) -> tuple[str, ...]:
+        """Those beyond the paper's three."""
         return tuple(stream for stream in self.streams if stream not in STREAMS)
 
     @property
     def classes(self) -> dict[str, str]:
         """What building the model imports, as `module:Class` by setting."""
-        own = {"model.encoder": self.encoder} if self.encoder and self.streams else {}
-        return {"model.decoder": decoder_class_name(self.decoder), **own}
+        named = {
+            "model.architecture": self.architecture,
+            "model.decoder": DECODERS.get(self.decoder, self.decoder),
+            "model.encoder": self.streams and self.encoder,
+        }
+        return {setting: name for setting, name in named.items() if name}
 
     @property
     def max_snippets(self) -> int:

@@ -1,9 +1,9 @@
 """Which pretrained network plays each role, and the presets of those settings."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal, get_args
+from typing import Annotated, Literal, get_args
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, field_validator
 
 from vltint._base.errors import suggest
 from vltint.config.base import Settings
@@ -15,15 +15,9 @@ _Side = Annotated[int, Field(ge=32, le=8192)]
 
 
 class NetworkSettings(Settings):
-    """A string stands for its `model`."""
-
+    short_form = "model"
     model: str  # library:name
     sides: tuple[_Side, _Side] | None = None  # a detector's short and long side at most, in place of its own
-
-    @model_validator(mode="wrap")
-    @classmethod
-    def _from_name(cls, given: Any, validate: Any) -> Any:
-        return validate({"model": given} if isinstance(given, str) else given)
 
     @field_validator("model")
     @classmethod

@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
@@ -27,17 +27,13 @@ StreamName = Annotated[str, AfterValidator(_stream_name)]
 
 
 class StreamSettings(Settings):
+    short_form = "files"
     # A folder, a pattern with {id}, or files that each hold many videos.
     files: Annotated[tuple[str, ...], OneOrMore] = Field(min_length=1)
     key: str | None = None  # of the array inside a file
     kind: Kind | None = None
     rate: float | None = Field(default=None, gt=0)  # rows a second
     width: int | None = Field(default=None, ge=1)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _from_files_alone(cls, given: Any) -> Any:
-        return {"files": given} if isinstance(given, str | list) else given
 
     @model_validator(mode="after")
     def _check_files(self) -> Self:

@@ -76,3 +76,12 @@ def shown(value: Any) -> str:
     if isinstance(value, list):
         return ", ".join(map(shown, value)) or "none"
     return value if isinstance(value, str) else json.dumps(value)
+
+
+def values_note(values: Values) -> str:
+    return ", ".join(f"{setting_note(setting)} {shown(value)}" for setting, value in values.items())
+
+
+def setting_note(setting: str) -> str:
+    *_, owner, key = ["", *setting.split(".")]
+    return (f"{owner} {key}" if setting.startswith("loss.terms.") else key).replace("_", " ")

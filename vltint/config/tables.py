@@ -3,12 +3,11 @@
 import re
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, field_validator, model_validator
+from pydantic import AfterValidator, field_validator, model_validator
 
 from vltint.config.base import Name, OneOrMore, Settings, is_off
-from vltint.config.data import Protocol
+from vltint.config.names import Protocol
 
-Metric = Literal["B@4", "M", "C", "R", "R@4", "Div@2"]
 Axis = Literal["dataset", "split", "protocol"]
 
 
@@ -22,28 +21,20 @@ LatexKey = Annotated[str, AfterValidator(_latex_key)]
 
 
 class Printed(Settings):
+    short_form = "name"
     name: str | None = None
     cite: LatexKey | None = None
-
-    @model_validator(mode="before")
-    @classmethod
-    def _from_name_alone(cls, given: Any) -> Any:
-        return {"name": given} if isinstance(given, str | int | float) else given
 
 
 class Entry(Settings):
     """A line of `rows`: one row, or a group of them under a heading."""
 
+    short_form = "row"
     row: str | None = None
     name: str | None = None
     cite: LatexKey | None = None
     group: str | None = None
     rows: Annotated[tuple["Entry", ...], OneOrMore] = ()
-
-    @model_validator(mode="before")
-    @classmethod
-    def _from_row_alone(cls, given: Any) -> Any:
-        return {"row": given} if isinstance(given, str | int | float) else given
 
     @model_validator(mode="after")
     def _check_kind(self) -> Self:
@@ -66,9 +57,7 @@ class TableSettings(Settings):
     optional: bool = False
     against: str | None = None
     splits: Annotated[tuple[str, ...], OneOrMore] = ()
-    metrics: Annotated[tuple[Metric, ...], OneOrMore] = Field(
-        default=("B@4", "M", "C", "R", "R@4", "Div@2"), min_length=1
-    )
+    metrics: Annotated[tuple[str, ...], OneOrMore] = ()  # by default all of the study's
     protocol: Protocol | None = None
     per: Annotated[tuple[Axis, ...], OneOrMore] = ()
 
@@ -91,7 +80,7 @@ class TableSettings(Settings):
         return not self.splits or any(name in self.splits for name in spellings(dataset, split))
 
     def place_of(self, dataset: str, split: str) -> int:
-        """Side by side, the splits stand as they are listed."""
+        """Where a split stands among the columns: in the order of `splits`."""
         listed = [self.splits.index(name) for name in spellings(dataset, split) if name in self.splits]
         return 0 if "dataset" in self.per else min(listed, default=0)
 
@@ -107,5 +96,5 @@ class Declarations(Settings):
 
 
 def spellings(dataset: str, split: str) -> tuple[str, ...]:
-    """How `splits` can name this one."""
+    """The ways in which a list of `splits` can name a split."""
     return f"{dataset}/{split}", split, dataset

@@ -5,6 +5,7 @@ from typing import Any, Self
 from pydantic import Field, model_validator
 
 from vltint.config.base import ClassName, Name, Settings
+from vltint.config.names import CIDER
 
 
 class TermSettings(Settings):
@@ -19,7 +20,7 @@ class LossSettings(Settings):
     label_smoothing: float = Field(default=0.1, ge=0, lt=1)
     repetition_weight: float = Field(default=0.1, ge=0)
     contrastive_weight: float = Field(default=1.0, ge=0)
-    terms: dict[Name, TermSettings] = {}  # the user's own
+    terms: dict[Name, TermSettings] = {}  # the user's
 
     @model_validator(mode="after")
     def _check_terms(self) -> Self:
@@ -42,6 +43,7 @@ class TrainingSettings(Settings):
     weight_decay: float = Field(default=0.01, ge=0)
     clip_norm: float = Field(default=1.0, gt=0)
     average_decay: float = Field(default=0.9999, ge=0, lt=1)
+    metric: str = CIDER  # that picks the epoch, and a sweep's best trial
     patience: int = Field(default=10, ge=1)
     devices: int = Field(default=1, ge=1, le=64)
     bf16: bool = True  # on CUDA only

@@ -1,9 +1,6 @@
 """A variant: all that decides one row's models and captions."""
 
 from pathlib import Path
-from typing import Any
-
-from pydantic import model_validator
 
 from vltint.config.base import Settings
 from vltint.config.decoding import DecodingSettings
@@ -14,16 +11,12 @@ SECTIONS = ("model", "loss", "training", "decoding")
 
 
 class Start(Settings):
+    short_form = "model"
     model: str  # a saved model's folder, which may hold {seed}
     train: bool = True
     trust_code: bool = False  # whether the modules that the model names may run
 
-    @model_validator(mode="before")
-    @classmethod
-    def _from_folder_alone(cls, given: Any) -> Any:
-        return {"model": given} if isinstance(given, str) else given
-
-    def folder(self, seed: int) -> Path:
+    def folder(self, seed: int | str) -> Path:
         return Path(self.model.replace("{seed}", str(seed))).expanduser()
 
 

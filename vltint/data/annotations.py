@@ -206,7 +206,7 @@ def _entry(value: Any, where: str) -> _Entry:
     return _Entry(events, duration, None if subset is None else str(subset))
 
 
-def _listed_entry(said: list[records.Said], where: str) -> _Entry:
+def _listed_entry(said: list[records.TimedText], where: str) -> _Entry:
     events = [Event(*each.span, fields.sentence(each.text, where)) for each in said if each.span]
     if 0 < len(events) < len(said):
         raise InputError(

@@ -6,7 +6,7 @@ Lv video slots, Lt text slots, D model width, H heads, V vocabulary. Masks are T
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 import torch
@@ -15,6 +15,7 @@ from torch import Tensor
 from vltint.data.vocabulary import BOS, CLS, EOS, PAD, SEP, VID
 
 ABSENT = -1  # pads every list of indices
+_Value = TypeVar("_Value")
 
 
 class Stream(NamedTuple):
@@ -24,38 +25,52 @@ class Stream(NamedTuple):
     sets: Tensor | None = None  # (S, M) indices into the pool, padded with -1
 
     def padded(self) -> tuple[Tensor, Tensor]:
-        """The members (S, M, width), with zeros for padding, and which are real (S, M). A vector is a set of one."""
+        """Returns the members (S, M, width), with zeros for padding, and which are real (S, M)."""
         if self.sets is None:
             return self.values[:, None], self.values.new_ones(len(self.values), 1, dtype=torch.bool)
         pool = torch.cat([self.values.new_zeros(1, self.values.shape[1]), self.values])
         return pool.index_select(0, self.sets.flatten() + 1).unflatten(0, self.sets.shape), self.sets != ABSENT
 
     def mean(self) -> Tensor:
-        """(S, width), with zeros for an empty set."""
+        """Returns the vectors, or each set's mean (S, width), with zeros for an empty set."""
         members, real = self.padded()
         return members.sum(1) / real.sum(1, keepdim=True).clamp(min=1)
 
 
 @dataclass(frozen=True)
 class Example:
-    """One video of T snippets. A stream that the model does not read is None."""
+    """One video of T snippets, as a model reads it.
+
+    A stream is vectors (T, width), or else members (A, width) or word ids (A,), snippet after snippet, with their
+    `counts` (T,). `environment`, `agents`, `agent_counts` and `scene_words` are a short way to give the paper's three.
+    """
 
     spans: Sequence[np.ndarray]  # each event's snippets
-    environment: np.ndarray | None = None  # (T, width)
-    agents: np.ndarray | None = None  # (A, width), snippet after snippet
-    agent_counts: np.ndarray | None = None  # (T,)
-    scene_words: np.ndarray | None = None  # (T, M) ids
-    words: Sequence[Sequence[int]] | None = None  # each event's sentence
+    environment: np.ndarray | None = None
+    agents: np.ndarray | None = None
+    agent_counts: np.ndarray | None = None
+    scene_words: np.ndarray | None = None  # (T, M) ids, padded with -1
+    words: Sequence[Sequence[int]] | None = None  # each event's sentence, in a Vocabulary's ids
     sentence_ids: Sequence[int] | None = None  # equal for identical sentences
     sentence_vectors: np.ndarray | None = None  # (events, width)
-    # Streams of your own: vectors (T, width), or else members (A, width) or word ids (A,), with their counts (T,).
     streams: Mapping[str, np.ndarray] = field(default_factory=dict)
     counts: Mapping[str, np.ndarray] = field(default_factory=dict)
+    sentences: Sequence[str] | None = None  # each event's, as text
+    texts: Mapping[str, Sequence[str]] = field(default_factory=dict)  # a stream of words as a text for each event
+
+    def __post_init__(self) -> None:
+        short = {"environment": (self.environment, None), "agents": (self.agents, self.agent_counts)}
+        if self.scene_words is not None:
+            is_word = self.scene_words != ABSENT
+            short["words"] = self.scene_words[is_word], is_word.sum(1)
+        for place, name in enumerate(("streams", "counts")):
+            given = {stream: each[place] for stream, each in short.items() if each[place] is not None}
+            object.__setattr__(self, name, {**getattr(self, name), **given})
 
 
 @dataclass(frozen=True)
 class Batch:
-    """Events come turn by turn: every video's first, then every second, as in a PackedSequence.
+    """The N events of some videos, turn by turn: every video's first, then every second, as in a PackedSequence.
 
     Videos with more events come first, so those still running at any turn are a prefix.
     Only snippets that some event covers are held, once each. Snippet 0 is the empty snippet.
@@ -65,14 +80,24 @@ class Batch:
     turns: list[int]  # videos per turn
     video_tokens: Tensor  # (N, Lv)
     slot_snippets: Tensor  # (N, Lv)
-    environment: Tensor | None  # (S, width)
-    agents: Tensor | None  # (A, width)
-    agent_sets: Tensor | None  # (S, M) indices into agents
-    scene_words: Tensor | None  # (S, M) ids
-    text_tokens: Tensor | None  # (N, Lt)
+    streams: Mapping[str, Stream]
+    texts: Mapping[str, list[str]]  # (N,) for each stream of words, if the model reads them as text
+    sentences: list[str] | None  # (N,) in training
+    text_tokens: Tensor | None  # (N, Lt) the same in VLTinT's ids
     sentence_ids: Tensor | None  # (N,)
     sentence_vectors: Tensor | None  # (N, width)
-    streams: Mapping[str, Stream] = field(default_factory=dict)  # of your own
+
+    def vectors(self, stream: str) -> tuple[Tensor, Tensor]:
+        """Returns each event's snippets in order (N, L, width), and which are real (N, L). A set gives its mean."""
+        real = self.video_tokens[:, 1:-1] == VID
+        return self.streams[stream].mean()[self.slot_snippets[:, 1:-1]] * real[..., None], real
+
+    def by_video(self, per_event: Sequence[_Value]) -> list[list[_Value]]:
+        """Takes a value for each event, and returns a list for each video, in the order of the examples."""
+        videos: list[list[_Value]] = [[] for _ in self.order]
+        for place, value in zip((p for count in self.turns for p in self.order[:count]), per_event, strict=True):
+            videos[place].append(value)
+        return videos
 
     def _map(self, change: Callable[[Tensor], Tensor]) -> Self:
         changed: dict[str, Any] = {name: change(v) for name, v in vars(self).items() if isinstance(v, Tensor)}
@@ -95,37 +120,34 @@ def collate(examples: Sequence[Example]) -> Batch:
     videos = [examples[index] for index in order]
     turns = [sum(len(video.spans) > turn for video in videos) for turn in range(len(videos[0].spans))]
     events = [(place, turn) for turn, count in enumerate(turns) for place in range(count)]
+
     used = [np.unique(np.concatenate(video.spans)) for video in videos]
     offsets = np.cumsum([1] + [len(snippets) for snippets in used])
     spans = [offsets[place] + np.searchsorted(used[place], videos[place].spans[turn]) for place, turn in events]
-
-    def per_snippet(name: str) -> list[np.ndarray] | None:
-        if getattr(videos[0], name) is None:
-            return None
-        return [getattr(video, name)[snippets] for video, snippets in zip(videos, used, strict=True)]
 
     def per_event(name: str) -> list | None:
         if getattr(videos[0], name) is None:
             return None
         return [getattr(videos[place], name)[turn] for place, turn in events]
 
-    environment, scene_words = per_snippet("environment"), per_snippet("scene_words")
     words, ids, vectors = per_event("words"), per_event("sentence_ids"), per_event("sentence_vectors")
-    agents = None if videos[0].agents is None else _sets([(v.agents, v.agent_counts) for v in videos], used)
     return Batch(
         order=order,
         turns=turns,
         video_tokens=_padded([[CLS] + [VID] * len(span) + [SEP] for span in spans], PAD),
         slot_snippets=_padded([[0, *span, 0] for span in spans], 0),
-        environment=None if environment is None else _after_empty_snippet(environment, 0).float(),
-        agents=None if agents is None else agents.values.float(),
-        agent_sets=None if agents is None else agents.sets,
-        scene_words=None if scene_words is None else _after_empty_snippet(scene_words, ABSENT).long(),
-        text_tokens=None if words is None else _padded([[BOS, *sentence, EOS] for sentence in words], PAD),
+        streams={name: _stream(name, videos, used) for name in videos[0].streams},
+        texts={name: [videos[place].texts[name][turn] for place, turn in events] for name in videos[0].texts},
+        sentences=per_event("sentences"),
+        text_tokens=None if words is None else text_tokens(words),
         sentence_ids=None if ids is None else torch.tensor(ids),
         sentence_vectors=None if vectors is None else torch.from_numpy(np.stack(vectors)).float(),
-        streams={name: _own_stream(name, videos, used) for name in videos[0].streams},
     )
+
+
+def text_tokens(sentences: Sequence[Sequence[int]]) -> Tensor:
+    """(N, Lt), from each sentence's word ids."""
+    return _padded([[BOS, *sentence, EOS] for sentence in sentences], PAD)
 
 
 def _padded(rows: Sequence[Sequence[int]], filler: int) -> Tensor:
@@ -135,26 +157,18 @@ def _padded(rows: Sequence[Sequence[int]], filler: int) -> Tensor:
     return torch.from_numpy(table)
 
 
-def _after_empty_snippet(blocks: list[np.ndarray], filler: int) -> Tensor:
-    return torch.from_numpy(np.concatenate([np.full_like(blocks[0][:1], filler), *blocks]))
-
-
-def _own_stream(name: str, videos: Sequence[Example], used: Sequence[np.ndarray]) -> Stream:
+def _stream(name: str, videos: Sequence[Example], used: Sequence[np.ndarray]) -> Stream:
+    """`used` has the snippets of each video that the batch holds."""
     if name not in videos[0].counts:
         rows = [video.streams[name][snippets] for video, snippets in zip(videos, used, strict=True)]
-        return Stream(_after_empty_snippet(rows, 0).float())
-    pool, sets = _sets([(video.streams[name], video.counts[name]) for video in videos], used)
-    return Stream(pool.long() if pool.ndim == 1 else pool.float(), sets)
-
-
-def _sets(videos: Sequence[tuple[Any, Any]], used: Sequence[np.ndarray]) -> Stream:
-    """From each video's members and their counts."""
+        return Stream(torch.from_numpy(np.concatenate([np.zeros_like(rows[0][:1]), *rows])).float())
     rows, sizes = [], [np.zeros(1, dtype=np.int64)]
-    for (members, per_snippet), snippets in zip(videos, used, strict=True):
-        owners = np.repeat(np.arange(len(per_snippet)), per_snippet)
-        rows.append(members[np.isin(owners, snippets)])
-        sizes.append(per_snippet[snippets])
-    counts = np.concatenate(sizes)
+    for video, snippets in zip(videos, used, strict=True):
+        is_used = np.zeros(len(video.counts[name]), bool)
+        is_used[snippets] = True
+        rows.append(video.streams[name][is_used.repeat(video.counts[name])])
+        sizes.append(video.counts[name][snippets])
+    counts, pool = np.concatenate(sizes), torch.from_numpy(np.concatenate(rows))
     rank = np.arange(max(counts.max(), 1))
     sets = np.where(rank < counts[:, None], (counts.cumsum() - counts)[:, None] + rank, ABSENT)
-    return Stream(torch.from_numpy(np.concatenate(rows)), torch.from_numpy(sets))
+    return Stream(pool.long() if pool.ndim == 1 else pool.float(), torch.from_numpy(sets))

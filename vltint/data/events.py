@@ -28,6 +28,10 @@ class Video:
     events: tuple[Event, ...]  # by start time
 
 
+def with_sentences(events: Sequence[Event], sentences: Sequence[str]) -> list[Event]:
+    return [Event(event.start, event.end, sentence) for event, sentence in zip(events, sentences, strict=True)]
+
+
 def predictions_record(paragraphs: Mapping[str, Sequence[Event]]) -> dict[str, Any]:
     results = {
         name: [{"sentence": event.sentence, "timestamp": [event.start, event.end]} for event in events]

@@ -9,14 +9,14 @@ from typing import Any, Self
 from vltint._base.errors import InputError
 from vltint._base.files import check_format
 from vltint.data import fields, records, spreadsheet
-from vltint.data.records import Said
+from vltint.data.records import TimedText
 from vltint.data.workbook import text_of
 
 
 @dataclass(frozen=True)
 class Predictions:
     path: Path
-    videos: dict[str, list[Said]]  # in the file's order
+    videos: dict[str, list[TimedText]]  # in the file's order
     is_automatic: bool = False  # the file says that its events are the system's own
 
     @cached_property
@@ -31,12 +31,21 @@ class Predictions:
             fields.sentence(" ".join(ordered[name]), where, fields.MAX_PARAGRAPH_CHARACTERS)
         return ordered
 
+    @property
+    def record(self) -> dict[str, Any]:
+        """All that was read, as the content of a predictions file."""
+        results = {
+            name: [{"sentence": each.text} | ({"timestamp": each.span} if each.span else {}) for each in events]
+            for name, events in self.videos.items()
+        }
+        return {"results": results} | ({"events": "automatic"} if self.is_automatic else {})
+
     def renamed(self, spellings: dict[str, str]) -> Self:
         return replace(self, videos={name: self.videos[spelling] for name, spelling in spellings.items()})
 
 
 def read_predictions(path: str | os.PathLike[str]) -> dict[str, list[str]]:
-    """Each video's sentences by start time, or in file order where there are no times. Raises InputError."""
+    """Returns each video's sentences by start time, or in file order without times. Raises InputError."""
     return load_predictions(Path(path)).sentences
 
 
@@ -48,7 +57,7 @@ def load_predictions(path: Path) -> Predictions:
 
 
 def predictions_from(content: Any, path: Path) -> Predictions:
-    """Of what a JSON file holds."""
+    """Reads what a JSON file holds. `path` is for messages."""
     is_automatic = isinstance(content, dict) and content.get("events") == "automatic" and "results" in content
     if (listed := records.records_in(content)) is not None:
         content = records.by_id(listed, path)
@@ -63,7 +72,7 @@ def predictions_from(content: Any, path: Path) -> Predictions:
     return Predictions(path, videos, is_automatic)
 
 
-def _events(value: Any, where: str) -> list[Said]:
+def _events(value: Any, where: str) -> list[TimedText]:
     events = records.said_in(value, where)
     if len({said.span is None for said in events}) > 1:
         raise InputError(

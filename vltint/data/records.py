@@ -33,7 +33,7 @@ _WRAPPERS = ("results", "annotations", "predictions")
 _TIMES_IN_TEXT = re.compile(r"(?:^|(?<=[.\n]))\s*(\d+(?:\.\d+)?) ?- ?(\d+(?:\.\d+)?) seconds[,:] ")
 
 
-class Said(NamedTuple):
+class TimedText(NamedTuple):
     text: str
     span: Span | None = None  # as given
 
@@ -93,7 +93,7 @@ def by_id(records: list[Any], path: Path) -> dict[str, list[Any]]:
     return videos
 
 
-def said_in(value: Any, where: str) -> list[Said]:
+def said_in(value: Any, where: str) -> list[TimedText]:
     """Of a text, an event, a record of several events, or a list of those."""
     if not isinstance(value, str | dict | list):
         raise InputError(f"{where}: expected a list of sentences; got {fields.shown(value)}.")
@@ -102,7 +102,7 @@ def said_in(value: Any, where: str) -> list[Said]:
     return [said for number, item in enumerate(value, start=1) for said in _said(item, f"{where}, event {number}")]
 
 
-def _said(item: Any, where: str) -> list[Said]:
+def _said(item: Any, where: str) -> list[TimedText]:
     if isinstance(item, list) and all(isinstance(each, str | dict) for each in item):
         return said_in(item, where)
     item = item if isinstance(item, dict) else {"sentence": item}
@@ -118,16 +118,16 @@ def _said(item: Any, where: str) -> list[Said]:
             raise InputError(f"{where}: 'timestamps' and '{key}' differ in length. Give each event both.")
         return said_in([{"sentence": text, "timestamp": span} for text, span in zip(value, times, strict=True)], where)
     text = fields.sentence(value, where, fields.MAX_PARAGRAPH_CHARACTERS)
-    return timed_in(value, where) or [Said(text, None if times is None else fields.span(times, where))]
+    return timed_in(value, where) or [TimedText(text, None if times is None else fields.span(times, where))]
 
 
-def timed_in(text: str, where: str) -> list[Said]:
+def timed_in(text: str, where: str) -> list[TimedText]:
     """The events of a text like '90 - 102 seconds, add salt. 110 - 120 seconds, stir.', as TimeChat writes."""
     if not _TIMES_IN_TEXT.match(text):
         return []
     parts = _TIMES_IN_TEXT.split(text)
     events = zip(parts[1::3], parts[2::3], parts[3::3], strict=True)
-    return [Said(fields.sentence(said, where), fields.span([start, end], where)) for start, end, said in events]
+    return [TimedText(fields.sentence(said, where), fields.span([start, end], where)) for start, end, said in events]
 
 
 def _times(item: dict[str, Any], where: str) -> Any:

@@ -16,6 +16,11 @@ def tokenize(sentence: str) -> list[str]:
     return NLTKWordTokenizer().tokenize(sentence.lower())
 
 
+def as_tokens(sentence: str) -> str:
+    """Spelt as VLTinT spells, which is what the vltint protocol expects."""
+    return " ".join(tokenize(sentence))
+
+
 def frequent_words(sentences: Iterable[Sequence[str]], at_least: int) -> list[str]:
     counts = Counter(word for sentence in sentences for word in sentence)
     return sorted(word for word, count in counts.items() if count >= at_least)

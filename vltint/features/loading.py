@@ -3,17 +3,17 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 import torch
 from torch.utils.data import DataLoader
 
 from vltint.config.model import ModelSettings
-from vltint.data.batch import ABSENT, Batch, Example, collate
+from vltint.data.batch import Batch, Example, collate
 from vltint.data.events import Event, Video, snippets_of
 from vltint.features.store import Features, counts_name
-from vltint.features.streams.alignment import stored_features
+from vltint.features.streams.alignment import FeatureStore
 from vltint.features.text_store import Lexicon, TextStore, read_sentence_vectors
 
 
@@ -25,47 +25,56 @@ class Examples(Protocol):
     def __getitem__(self, index: int, /) -> Example: ...
 
 
-def make_example(features: Features, events: Sequence[Event], settings: ModelSettings, lexicon: Lexicon) -> Example:
-    """A video's events as a model reads them. For a saved model, give `saved.model.settings` and `saved.lexicon`."""
-    streams: dict[str, Any] = {}
-    if "environment" in settings.streams:
-        streams["environment"] = features.arrays["environment"]
-    if "agents" in settings.streams:
-        streams |= {name: features.arrays[name] for name in ("agents", "agent_counts")}
-    if "words" in settings.streams:
-        streams["scene_words"] = scene_word_ids(features, settings, lexicon)
+def make_example(
+    features: Features, events: Sequence[Event], settings: ModelSettings, lexicon: Lexicon, words_as_text: bool = False
+) -> Example:
+    """Returns a video's events as a model reads them.
+
+    For a saved model, give `saved.model.settings` and `saved.lexicon`, or call `saved.example`.
+    With `words_as_text`, a stream of words comes as a text for each event, and not as the lexicon's ids.
+    """
     spans = [snippets_of(event, features.duration, features.snippets, settings.max_snippets) for event in events]
-    own = {name: _own_stream(features, name, settings.max_members, lexicon) for name in settings.own_streams}
-    counts = {name: each for name, (_, each) in own.items() if each is not None}
-    return Example(spans, **streams, streams={name: values for name, (values, _) in own.items()}, counts=counts)
+    streams, counts, texts = {}, {}, {}
+    for name in settings.streams:
+        is_words = name == "words" or name in features.labels
+        if is_words and words_as_text:
+            rows = features.labels.get(settings.scene_word_source if name == "words" else name)
+            rows = rows or [
+                [lexicon.vocabulary.tokens[i] for i in row] for row in _nearest_words(features, settings, lexicon)
+            ]
+            texts[name] = [
+                " ".join(dict.fromkeys(word for row in rows[s[0] : s[-1] + 1] for word in row)) for s in spans
+            ]
+        elif is_words:
+            ids = word_ids(features, name, settings, lexicon)
+            streams[name], counts[name] = np.concatenate(ids).astype(np.int64), np.array(list(map(len, ids)))
+        elif (sizes := features.arrays.get(counts_name(name))) is not None:
+            most = sizes.max() if name == "agents" else settings.max_members  # the extractors have limited the agents
+            ranks = np.arange(sizes.sum()) - np.repeat(sizes.cumsum() - sizes, sizes)
+            streams[name], counts[name] = features.arrays[name][ranks < most], sizes.clip(max=most)
+        else:
+            streams[name] = features.arrays[name]
+    return Example(spans, streams=streams, counts=counts, texts=texts)
 
 
-def _own_stream(features: Features, name: str, most: int, lexicon: Lexicon) -> tuple[np.ndarray, np.ndarray | None]:
-    """Its vectors, or else each snippet's first members and their counts."""
-    if name in features.labels:
-        known = lexicon.stream_ids[name]
-        rows = [[known[word] for word in words if word in known][:most] for words in features.labels[name]]
-        return np.array([word for row in rows for word in row], np.int64), np.array(list(map(len, rows)))
-    values, counts = features.arrays[name], features.arrays.get(counts_name(name))
-    if counts is None:
-        return values, None
-    ranks = np.arange(len(values)) - np.repeat(counts.cumsum() - counts, counts)
-    return values[ranks < most], counts.clip(max=most)
+def word_ids(features: Features, stream: str, settings: ModelSettings, lexicon: Lexicon) -> Sequence[Sequence[int]]:
+    """The words of each snippet that the lexicon knows, best first."""
+    if stream != "words":
+        known = lexicon.stream_ids[stream]
+        return [
+            [known[word] for word in row if word in known][: settings.max_members] for row in features.labels[stream]
+        ]
+    if settings.scene_word_source not in features.labels:
+        return list(_nearest_words(features, settings, lexicon))
+    rows, known = features.labels[settings.scene_word_source], lexicon.vocabulary.ids
+    return [[known[word] for word in row[: settings.scene_words] if word in known] for row in rows]
 
 
-def scene_word_ids(features: Features, settings: ModelSettings, lexicon: Lexicon) -> np.ndarray:
-    """(T, M), best first: the stored labels, or else the words nearest to each frame's embedding."""
-    ids = np.full((features.snippets, settings.scene_words), ABSENT)
-    source, known = settings.scene_word_source, lexicon.vocabulary.ids
-    if source in features.labels:
-        for row, labels in zip(ids, features.labels[source], strict=True):
-            found = [known[label] for label in labels[: len(row)] if label in known]
-            row[: len(found)] = found
-    else:
-        cosines = torch.from_numpy(features.arrays[source]).float() @ torch.from_numpy(lexicon.scene_vectors).T
-        count = min(settings.scene_words, len(lexicon.scene_ids))
-        ids[:, :count] = lexicon.scene_ids[cosines.topk(count).indices.numpy()]
-    return ids
+def _nearest_words(features: Features, settings: ModelSettings, lexicon: Lexicon) -> np.ndarray:
+    """(T, M): the ids of the scene words that are nearest to each frame's embedding."""
+    frames = torch.from_numpy(features.arrays[settings.scene_word_source]).float()
+    cosines = frames @ torch.from_numpy(lexicon.scene_vectors).T
+    return lexicon.scene_ids[cosines.topk(min(settings.scene_words, len(lexicon.scene_ids))).indices.numpy()]
 
 
 @dataclass(frozen=True)
@@ -73,31 +82,27 @@ class VideoSet(torch.utils.data.Dataset):
     """A split's videos, without their sentences."""
 
     videos: Sequence[Video]
-    folder: Path
-    extractor: dict[str, Any]
+    store: FeatureStore
     settings: ModelSettings
     lexicon: Lexicon
+    words_as_text: bool = False
     donors: Mapping[str, str] = field(default_factory=dict)  # whose features stand in for a video's own
-    streams: Mapping[str, Path] = field(default_factory=dict)  # the folders of those that were imported
 
     def __len__(self) -> int:
         return len(self.videos)
 
     def __getitem__(self, index: int) -> Example:
         video = self.videos[index]
-        features = self.features(video.id) if self.settings.streams else self._blank(video)
+        features = self.store.read(video.id) if self.settings.streams else self._blank(video)
         if video.id in self.donors:
-            features = replace(self.features(self.donors[video.id]), duration=features.duration)
-        return make_example(features, video.events, self.settings, self.lexicon)
+            features = replace(self.store.read(self.donors[video.id]), duration=features.duration)
+        return make_example(features, video.events, self.settings, self.lexicon, self.words_as_text)
 
     def _blank(self, video: Video) -> Features:
         """From the annotations alone, so that a blind model reads the same with and without the videos."""
         duration = video.duration or max(event.end for event in video.events) or 1
-        snippets = self.extractor.get("snippets", self.settings.max_snippets)
+        snippets = (self.store.extractor or {}).get("snippets", self.settings.max_snippets)
         return Features(duration, {"environment": np.empty((snippets, 0))})
-
-    def features(self, name: str) -> Features:
-        return stored_features(self.folder, name, self.streams, self.extractor)
 
 
 @dataclass(frozen=True)
@@ -113,11 +118,12 @@ class TrainingSet(torch.utils.data.Dataset):
         return len(self.videos)
 
     def __getitem__(self, index: int) -> Example:
-        example = self.videos[index]
-        numbers = self.text.captions[self.videos.videos[index].id][: self.max_events]
+        example, video = self.videos[index], self.videos.videos[index]
+        numbers = self.text.captions[video.id][: self.max_events]
         return replace(
             example,
             spans=example.spans[: self.max_events],
+            sentences=[event.sentence for event in video.events[: self.max_events]],
             words=[self.text.sentences[number][: self.videos.settings.max_words] for number in numbers],
             sentence_ids=numbers,
             sentence_vectors=read_sentence_vectors(self.sentence_vectors, numbers),

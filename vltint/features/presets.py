@@ -18,4 +18,5 @@ def extractors_class_name(settings: ExtractorSettings) -> str:
 def build_extractors(settings: ExtractorSettings) -> Extractors:
     """The set that `settings` names. Its networks load on first use, and raise InputError if they cannot."""
     name, what = extractors_class_name(settings), f"extractors.name: '{settings.name}'"
-    return load_subclass(name, Extractors, what, "vltint.features.Extractors")(settings, **settings.options)
+    found = load_subclass(name, Extractors, what, "vltint.features.Extractors", 1, settings.options)
+    return found(settings, **settings.options)

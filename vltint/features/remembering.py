@@ -37,4 +37,4 @@ def as_in_later_epochs(examples: Examples) -> Examples:
 
 def _bytes_of(example: Example) -> int:
     values = [*vars(example).values(), *example.spans, *example.streams.values(), *example.counts.values()]
-    return sum(value.nbytes for value in values if isinstance(value, np.ndarray))
+    return sum({id(value): value.nbytes for value in values if isinstance(value, np.ndarray)}.values())

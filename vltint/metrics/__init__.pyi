@@ -1,5 +1,6 @@
-from .scores import METRICS
+from .base import Corpus, Metric
+from .registry import METRICS
 from .scoring import compare, score
 from .variety import diversity, repetition
 
-__all__ = ["METRICS", "compare", "diversity", "repetition", "score"]
+__all__ = ["METRICS", "Corpus", "Metric", "compare", "diversity", "repetition", "score"]

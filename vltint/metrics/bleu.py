@@ -2,7 +2,18 @@
 
 import numpy as np
 
+from vltint.metrics.base import Corpus, Metric
 from vltint.metrics.ngrams import LONGEST, Overlap
+
+
+class Bleu(Metric):
+    title = "BLEU-4"
+
+    def statistics(self, corpus: Corpus) -> np.ndarray:
+        return bleu_counts(corpus._overlap)
+
+    def reduce(self, totals: np.ndarray) -> np.ndarray:
+        return 100 * bleu_score(totals.T)
 
 
 def bleu_counts(overlap: Overlap) -> np.ndarray:

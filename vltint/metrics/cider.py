@@ -1,17 +1,18 @@
-"""CIDEr-D (Vedantam et al. 2015), equal to pycocoevalcap's. Training depends on it, and on no other metric."""
-
-from collections.abc import Sequence
+"""CIDEr-D (Vedantam et al. 2015), equal to pycocoevalcap's."""
 
 import numpy as np
 
-from vltint.metrics.arrays import Pair
+from vltint.metrics.base import Corpus, MeanInPercent
 from vltint.metrics.ngrams import LONGEST, Overlap
 
 _SIGMA = 6.0
 
 
-def cider_per_video(pairs: Sequence[Pair]) -> np.ndarray:
-    return cider(Overlap(pairs)) if pairs else np.zeros(0)
+class Cider(MeanInPercent):
+    title = "CIDEr"
+
+    def statistics(self, corpus: Corpus) -> np.ndarray:
+        return cider(corpus._overlap) if corpus.ids else np.zeros(0)
 
 
 def cider(overlap: Overlap) -> np.ndarray:

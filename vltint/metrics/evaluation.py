@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from vltint.metrics.scores import Reductions, Statistics, percent
+from vltint.metrics.base import Metrics, Statistics, score_of, scores_of
 from vltint.metrics.significance import RESAMPLES, Resampled, resample
 
 
@@ -15,7 +15,7 @@ class Evaluation:
     videos: list[str]
     is_predicted: list[bool]
     statistics: Statistics
-    reductions: Reductions
+    metrics: Metrics
     signature: str
     untested: Sequence[str] = ()  # metrics that would differ from another system's for no fault of either
 
@@ -23,16 +23,18 @@ class Evaluation:
     def figures(self) -> dict[str, Any]:
         """What `vltint score --json` gives."""
         coverage = {"predicted": sum(self.is_predicted), "videos": len(self.videos)}
-        return {**percent(self.statistics, self.reductions), **coverage, "signature": self.signature}
+        scores = {name: score_of(metric, self.statistics[name]) for name, metric in self.metrics.items()}
+        return {**scores, **coverage, "signature": self.signature}
 
     def resampled(self, resamples: int = RESAMPLES, seed: int = 0) -> Resampled:
         tested = {name: rows for name, rows in self.statistics.items() if name not in self.untested}
-        return resample(tested, self.reductions, resamples, seed)
+        return resample(tested, self.metrics, resamples, seed)
 
     def per_video(self) -> Iterator[dict[str, Any]]:
-        """With None where a video does not count."""
-        scores = {name: 100 * reduce(self.statistics[name]) for name, reduce in self.reductions.items()}
-        counts = {name: np.count_nonzero(rows, axis=1) for name, rows in self.statistics.items()}
+        """Yields each video's scores, with None where it does not count."""
+        with np.errstate(divide="ignore", invalid="ignore"):
+            scores = {name: scores_of(metric, self.statistics[name]) for name, metric in self.metrics.items()}
+        counts = {name: rows.any(1) & np.isfinite(scores[name]) for name, rows in self.statistics.items()}
         for row, (video, is_predicted) in enumerate(zip(self.videos, self.is_predicted, strict=True)):
             own = {name: float(values[row]) if counts[name][row] else None for name, values in scores.items()}
             yield {"video": video, "predicted": is_predicted, **own}

@@ -12,7 +12,7 @@ from vltint.data.events import Event
 from vltint.data.fields import match_ids
 from vltint.data.predictions import Predictions
 from vltint.data.splits import References
-from vltint.data.vocabulary import tokenize
+from vltint.data.vocabulary import as_tokens
 from vltint.metrics.protocols import PROTOCOLS
 from vltint.metrics.variety import split_sentences
 
@@ -74,14 +74,16 @@ def has_own_events(predictions: Predictions, annotated: Sequence[Mapping[str, Se
     return predictions.is_automatic or is_annotated.count(False) > _A_FEW * len(is_annotated)
 
 
-def is_untokenised(paragraphs: Paragraphs) -> bool:
+def needs_tokenising(paragraphs: Paragraphs, protocol: str) -> bool:
+    """Whether sentences end like 'runs.', under the protocol that expects 'runs .'."""
+    if protocol != "vltint":
+        return False
     sentences = split_sentences(text for texts in paragraphs.values() for text in texts)
     return sum(bool(re.search(r"[^\s.]\.$", sentence)) for sentence in sentences) > _A_FEW * len(sentences)
 
 
 def tokenised(paragraphs: Paragraphs) -> dict[str, list[str]]:
-    """As our models spell, which is what the vltint protocol expects."""
-    return {name: [" ".join(tokenize(s)) for s in split_sentences(texts)] for name, texts in paragraphs.items()}
+    return {name: list(map(as_tokens, split_sentences(texts))) for name, texts in paragraphs.items()}
 
 
 def is_run_on(paragraphs: Paragraphs) -> bool:

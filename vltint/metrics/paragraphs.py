@@ -7,8 +7,8 @@ from vltint.data.events import Event
 from vltint.data.predictions import Predictions
 from vltint.data.splits import References
 from vltint.metrics import fairness
+from vltint.metrics.base import Corpus, Metrics, measure
 from vltint.metrics.evaluation import Evaluation
-from vltint.metrics.scores import REDUCTIONS, measure
 from vltint.metrics.signature import OWN_EVENTS, TOKENISED, signature
 
 logger = logging.getLogger(__name__)
@@ -19,9 +19,10 @@ def evaluate_paragraphs(
     references: References,
     annotated: Sequence[Mapping[str, Sequence[Event]]],
     protocols: Sequence[str],
+    metrics: Metrics,
     tokenises: bool,
 ) -> dict[str, Evaluation]:
-    """Of a file from elsewhere, with a warning for all that makes its scores hard to compare."""
+    """Scores text from elsewhere, and warns of all that makes its scores hard to compare."""
     aligned = fairness.align(given, references)
     fairness.warn_of_coverage(given, aligned, references, "count as empty paragraphs")
     if len(references.paragraphs) == 1:
@@ -42,7 +43,7 @@ def evaluate_paragraphs(
     evaluations = {}
     for protocol in protocols:
         sentences, own_marks = aligned.sentences, marks
-        if protocol == "vltint" and fairness.is_untokenised(sentences):
+        if fairness.needs_tokenising(sentences, protocol):
             if tokenises:
                 sentences, own_marks = fairness.tokenised(sentences), [*marks, TOKENISED]
             else:
@@ -52,7 +53,7 @@ def evaluate_paragraphs(
                     given.path,
                 )
         untested = ("R@4", "Div@2") if is_run_on else ()
-        evaluations[protocol] = evaluate_sentences(sentences, references, protocol, own_marks, untested)
+        evaluations[protocol] = evaluate_sentences(sentences, references, protocol, metrics, own_marks, untested)
     return evaluations
 
 
@@ -60,9 +61,10 @@ def evaluate_sentences(
     sentences: fairness.Paragraphs,
     references: References,
     protocol: str,
+    metrics: Metrics,
     marks: Sequence[str] = (),
     untested: Sequence[str] = (),
 ) -> Evaluation:
-    names, statistics = sorted(references.paragraphs), measure(sentences, references, protocol)
-    is_predicted = [name in sentences for name in names]
-    return Evaluation(names, is_predicted, statistics, REDUCTIONS, signature(protocol, references, *marks), untested)
+    corpus, signed = Corpus.of(sentences, references, protocol), signature(protocol, references, *marks)
+    is_predicted = [each is not None for each in corpus.sentences]
+    return Evaluation(corpus.ids, is_predicted, measure(corpus, metrics), metrics, signed, untested)

@@ -2,7 +2,16 @@
 
 from collections.abc import Sequence
 
+from vltint.metrics.base import Corpus, MeanInPercent
+
 _BETA = 1.2
+
+
+class Rouge(MeanInPercent):
+    title = "ROUGE-L"
+
+    def statistics(self, corpus: Corpus) -> list[float]:
+        return [rouge(*pair) for pair in corpus.pairs]
 
 
 def rouge(prediction: str, references: Sequence[str]) -> float:

@@ -12,12 +12,14 @@ from vltint.data.annotations import Annotations, events_as_listed, read_referenc
 from vltint.data.events import Event
 from vltint.data.fields import match_ids
 from vltint.data.predictions import Predictions, load_predictions, predictions_from
+from vltint.metrics.base import Metric
 from vltint.metrics.dense.conventions import Conventions
-from vltint.metrics.dense.score import evaluate_dense
+from vltint.metrics.dense.score import dense_metrics, evaluate_dense
 from vltint.metrics.evaluation import Evaluation
 from vltint.metrics.fairness import require_readable
 from vltint.metrics.paragraphs import evaluate_paragraphs
 from vltint.metrics.protocols import PROTOCOLS
+from vltint.metrics.registry import BUILT_IN, chosen
 from vltint.metrics.signature import OWN_EVENTS, has_mark
 from vltint.metrics.significance import FEWEST_VIDEOS, RESAMPLES, paired_bootstrap
 
@@ -34,13 +36,15 @@ def score(
     protocol: str | None = None,
     task: str = "paragraph",
     conventions: Mapping[str, Any] | None = None,
+    metrics: Sequence[str | Metric] | None = None,
 ) -> dict[str, Any]:
     """Scores predictions, in percent. In place of a file, give the dict that it would hold.
 
     Keys: `B@4`, `M`, `C`, `R`, `R@4` and `Div@2`, or for the dense task `M`, `C`, `B@4`, `precision`, `recall`, `F1`
     and `SODA_c`. Then `predicted`, `videos` and `signature`.
+    `metrics` chooses others: each is such a key, a `Metric`, or its `module:Class`. Raises InputError for a wrong file.
     """
-    return evaluate([predictions], references, protocol, task, conventions)[0].figures
+    return evaluate([predictions], references, protocol, task, conventions, metrics)[0].figures
 
 
 def compare(
@@ -53,6 +57,7 @@ def compare(
     seed: int = 0,
     task: str = "paragraph",
     conventions: Mapping[str, Any] | None = None,
+    metrics: Sequence[str | Metric] | None = None,
 ) -> dict[str, Any]:
     """A paired bootstrap over videos. Per metric: `difference` (a minus b), its 95% `low` and `high`, and `p`.
 
@@ -60,13 +65,13 @@ def compare(
     """
     if not 100 <= resamples <= 1_000_000 or seed < 0:
         raise InputError("Give from 100 to 1,000,000 resamples, and a seed of 0 or more.")
-    first, second = evaluate([a, b], references, protocol, task, conventions)
+    first, second = evaluate([a, b], references, protocol, task, conventions, metrics)
     if len(first.videos) < FEWEST_VIDEOS:
         logger.warning("%d videos are too few to test, so every p is 1. It takes %d.", len(first.videos), FEWEST_VIDEOS)
     tests = paired_bootstrap([first.resampled(resamples, seed)], [second.resampled(resamples, seed)])
     own = [side for side, each in (("a", first), ("b", second)) if has_mark(each.signature, OWN_EVENTS)]
     marks = {"own_events": own} if own else {}
-    return {name: {**tests[name], **marks} if name in tests else None for name in first.reductions}
+    return {name: {**tests[name], **marks} if name in tests else None for name in first.metrics}
 
 
 def evaluate(
@@ -75,6 +80,7 @@ def evaluate(
     protocol: str | None,
     task: str,
     conventions: Mapping[str, Any] | None,
+    wanted: Sequence[str | Metric] | None,
     tokenises: bool = False,
 ) -> list[Evaluation]:
     if task not in DEFAULT_PROTOCOLS:
@@ -84,7 +90,11 @@ def evaluate(
         raise InputError(f"Unknown protocol '{protocol}'. {suggest(protocol, PROTOCOLS)}")
     if conventions and task != "dense":
         raise InputError("Conventions belong to the dense task. Add --task dense.")
-    chosen = Conventions.of(conventions or {})
+    followed = Conventions.of(conventions or {})
+    known = dense_metrics(followed) if task == "dense" else BUILT_IN
+    metrics = known if wanted is None else chosen([wanted] if isinstance(wanted, str) else wanted, known)
+    if task == "dense" and (others := [name for name in metrics if metrics[name] is not known.get(name)]):
+        raise InputError(f"The metric '{others[0]}' scores paragraphs, so the dense task cannot use it.")
     systems = [_predictions(file) for file in files]
     read = _references(references, {name for system in systems for name in system.videos})
     truth = references_of(file for _, file in read)
@@ -95,11 +105,14 @@ def evaluate(
         for listed in events_as_listed(file)
     ]
     if task == "paragraph":
-        return [evaluate_paragraphs(system, truth, annotated, [protocol], tokenises)[protocol] for system in systems]
+        return [
+            evaluate_paragraphs(system, truth, annotated, [protocol], metrics, tokenises)[protocol]
+            for system in systems
+        ]
     for path, file in read:
         for name in (name for name, video in file.videos.items() if file.paragraphs[name] and not video.events):
             raise InputError(f"{path}, video {name}: the dense task needs events with times, and this is a paragraph.")
-    return [evaluate_dense(system, truth, annotated, protocol, chosen) for system in systems]
+    return [evaluate_dense(system, truth, annotated, protocol, followed, metrics) for system in systems]
 
 
 def _predictions(file: File | Sequence[Mapping[str, Any]]) -> Predictions:

@@ -6,7 +6,7 @@ from typing import NamedTuple, TypedDict
 
 import numpy as np
 
-from vltint.metrics.scores import REDUCTIONS, Reductions, Statistics
+from vltint.metrics.base import Metrics, Statistics, scores_of
 
 SIGNIFICANCE = 0.05
 RESAMPLES = 2000
@@ -27,7 +27,7 @@ class Resampled(NamedTuple):
     """One run. Runs on the same videos get the same resamples, so each is resampled once for all its comparisons."""
 
     statistics: Statistics
-    scores: dict[str, np.ndarray]  # in percent: of the videos as they are, then of each resample
+    scores: dict[str, np.ndarray]  # of the videos as they are, then of each resample
 
     def interval(self, metric: str) -> tuple[float, float]:
         return _interval(self.scores[metric][1:])
@@ -50,19 +50,16 @@ def _weights(videos: int, seed: int, first: int, count: int) -> np.ndarray:
     return np.array([np.bincount(draw, minlength=videos) for draw in draws], float)
 
 
-def resample(
-    statistics: Statistics, reductions: Reductions = REDUCTIONS, resamples: int = RESAMPLES, seed: int = 0
-) -> Resampled:
+def resample(statistics: Statistics, metrics: Metrics, resamples: int = RESAMPLES, seed: int = 0) -> Resampled:
     totals = {name: [rows.sum(0, keepdims=True)] for name, rows in statistics.items()}
     for first in range(0, resamples, _RESAMPLES_AT_ONCE):
-        weights = _weights(len(statistics["C"]), seed, first, min(resamples - first, _RESAMPLES_AT_ONCE))
         for name, rows in statistics.items():
-            totals[name].append(weights @ rows)
-    return Resampled(statistics, {name: 100 * reductions[name](np.concatenate(each)) for name, each in totals.items()})
+            totals[name].append(_weights(len(rows), seed, first, min(resamples - first, _RESAMPLES_AT_ONCE)) @ rows)
+    return Resampled(statistics, {name: scores_of(metrics[name], np.concatenate(totals[name])) for name in totals})
 
 
 def paired_bootstrap(first: Sequence[Resampled], second: Sequence[Resampled]) -> dict[str, Difference]:
-    """First minus second, in percent, where each side is the mean of its seeds' scores."""
+    """First minus second, where each side is the mean of its seeds' scores."""
     runs = [*first, *second]
     results = {}
     for name in (name for name in runs[0].scores if all(name in run.scores for run in runs)):

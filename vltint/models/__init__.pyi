@@ -1,11 +1,12 @@
+from .base import CaptionModel, Outputs, Sizes, StreamSize
 from .decoders.tint import TinTDecoder
 from .encoder import VLEncoder
 from .ham import Fuse, HybridAttention
 from .saved import SavedModel, load_model
-from .streams import StreamSize
-from .vltint import Outputs, Sizes, VLTinT
+from .vltint import VLTinT
 
 __all__ = [
+    "CaptionModel",
     "Fuse",
     "HybridAttention",
     "Outputs",

@@ -1,6 +1,6 @@
 """The visual-linguistic (VL) encoder: one vector per snippet from its streams."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import torch
@@ -8,9 +8,10 @@ from torch import Tensor, nn
 
 from vltint.config.model import ModelSettings
 from vltint.data.batch import ABSENT, Batch
+from vltint.models.base import StreamSize
 from vltint.models.ham import Fuse, HybridAttention, ragged_mean
 from vltint.models.layers import Project
-from vltint.models.streams import OwnStreams, StreamSize, built_in_streams, module_name
+from vltint.models.streams import EmbedWords, WordTables, module_name
 
 
 class Encoding(NamedTuple):
@@ -21,7 +22,7 @@ class Encoding(NamedTuple):
 class VLEncoder(nn.Module):
     """Picks each snippet's main agents and scene words with HAM, and fuses them with its environment.
 
-    Of your `own` streams, a vector joins the fusion, and a set or words go through HAM as the agents do.
+    `own` describes any further streams. A vector joins the fusion, and a set or words go through HAM as agents do.
     """
 
     def __init__(
@@ -33,7 +34,7 @@ class VLEncoder(nn.Module):
             self.environment = Project(environment_width, settings)
         if "agents" in self.streams:
             self.agents = Project(agent_width, settings)
-        self.own = OwnStreams(own)
+        self.own = WordTables(own)
         self.project = nn.ModuleDict({module_name(size.name): Project(size.width, settings) for size in own})
         vectors = {"environment", *(size.name for size in own if size.kind == "vector")}
         # HAM needs a vector as its reference. Without one, sets are averaged.
@@ -42,11 +43,11 @@ class VLEncoder(nn.Module):
         if self.streams:
             self.m2rf = Fuse(settings)
 
-    def forward(self, batch: Batch, embed_words: Callable[[Tensor], Tensor]) -> Encoding:
+    def forward(self, batch: Batch, embed_words: EmbedWords) -> Encoding:
         """`embed_words` turns word ids (P,) into rows (P, D), as `VLTinT.embed_words` does."""
         if not self.streams:
             return Encoding(batch.slot_snippets.new_zeros(int(batch.slot_snippets.max()) + 1, self.width).float(), {})
-        streams = built_in_streams(batch, self.streams) | self.own(batch)
+        streams = self.own(batch, self.streams)
         projected = {
             name: (embed_words if name == "words" else self._projection(name))(values)
             for name, (values, _) in streams.items()

@@ -13,13 +13,13 @@ from vltint._base.errors import InputError
 from vltint.data.batch import ABSENT, Batch, collate
 from vltint.data.events import Event
 from vltint.data.vocabulary import BOS, EOS, PAD, tokenize
-from vltint.features.loading import make_example
 from vltint.features.store import Features
 from vltint.models.decoders.base import split_turns
 from vltint.models.decoders.vanilla import CrossLayer
 from vltint.models.ham import Fuse
 from vltint.models.layers import Attend
 from vltint.models.saved import SavedModel
+from vltint.models.vltint import VLTinT
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Inspection:
     log_probabilities: np.ndarray  # (W,) natural logarithms, given the earlier words and events
     times: np.ndarray  # (S,) the middle of each snippet, in seconds
     # (attention layers, heads, W, S): a snippet's share of the attention that writes each word. The rest goes to
-    # the earlier words and the markers. None for a decoder of your own that is not built from `Block`.
+    # the earlier words and the markers. None for a decoder of yours that is not built from `Block`.
     attention: np.ndarray | None
     kept: dict[str, list[list[Any]]]  # per stream and snippet, the words, or places of the members, that were fused
 
@@ -38,9 +38,13 @@ class Inspection:
 @torch.no_grad()
 def inspect_events(saved: SavedModel, features: Features, events: Sequence[Event]) -> list[Inspection]:
     model, device = saved.model, next(saved.model.parameters()).device
-    example = make_example(features, events, model.settings, saved.lexicon)
+    if not isinstance(model, VLTinT):
+        raise InputError(f"Only VLTinT can be inspected, and this model is a {type(model).__name__}.")
+    example = saved.example(features, events)
     batch = collate([example]).to(device)
-    kept = _kept(saved, batch)
+    kept = {
+        stream: [[m for m, is_kept in row if is_kept] for row in rows] for stream, rows in members(saved, batch).items()
+    }
     inspections, memory = [], None
     turns = split_turns(model.video_rows(batch), batch.turns)
     for event, span, slots, video in zip(events, example.spans, batch.slot_snippets.tolist(), turns, strict=True):
@@ -74,21 +78,19 @@ def _tokens(saved: SavedModel, event: Event) -> Tensor:
     return torch.tensor([[BOS, *saved.vocabulary.encode(words), EOS, *[PAD] * slots][:slots]])
 
 
-def _kept(saved: SavedModel, batch: Batch) -> dict[str, list[list[Any]]]:
-    kept = {}
-    for stream, mask in saved.model.encode(batch).kept.items():
-        places = [row.nonzero()[:, 0].tolist() for row in mask]
-        if stream == "words":
-            assert batch.scene_words is not None
-            ids, words = batch.scene_words, saved.vocabulary.tokens
-        elif stream in saved.lexicon.stream_words:
-            pool, sets = batch.streams[stream]
-            ids, words = torch.cat([pool, pool.new_tensor([ABSENT])])[sets], saved.lexicon.stream_words[stream]
-        else:
-            kept[stream] = places
-            continue
-        kept[stream] = [[words[row[place]] for place in each] for row, each in zip(ids.tolist(), places, strict=True)]
-    return kept
+@torch.no_grad()
+def members(saved: SavedModel, batch: Batch) -> dict[str, list[list[tuple[Any, bool]]]]:
+    """By stream and snippet, each word or each member's place, and whether the model kept it."""
+    found, words = {}, {"words": saved.vocabulary.tokens, **saved.lexicon.stream_words}
+    for stream, mask in saved.model._kept(batch).items():
+        pool, sets = batch.streams[stream]
+        assert sets is not None
+        names = [words[stream][index] for index in pool.tolist()] if stream in words else None
+        found[stream] = [
+            [(names[index] if names else place, kept[place]) for place, index in enumerate(row) if index != ABSENT]
+            for row, kept in zip(sets.tolist(), mask.tolist(), strict=True)
+        ]
+    return found
 
 
 @contextmanager

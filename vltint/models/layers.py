@@ -15,6 +15,16 @@ def layer_norm(width: int) -> nn.LayerNorm:
     return nn.LayerNorm(width, eps=1e-12)
 
 
+def initialise(module: nn.Module) -> None:
+    """Gives a linear layer or an embedding the paper's random weights. Use it as `self.apply(initialise)`."""
+    if isinstance(module, nn.Linear | nn.Embedding):
+        nn.init.normal_(module.weight, std=0.02)
+    if isinstance(module, nn.Linear) and module.bias is not None:
+        # Not zeros: the empty snippet would then reach LayerNorm as a constant row, whose gradient is
+        # 1 / sqrt(epsilon) = 1e6 times too large, and clipping would scale all the others away.
+        nn.init.normal_(module.bias, std=0.02)
+
+
 def sinusoids(positions: Tensor, width: int) -> Tensor:
     """(...,) -> (..., D), with sines and cosines interleaved."""
     rates = torch.exp(torch.arange(0, width, 2, device=positions.device) * (-math.log(10_000) / width))

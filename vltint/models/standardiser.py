@@ -42,9 +42,8 @@ class Standardiser(nn.Module):
         self.streams = nn.ModuleDict({module_name(name): _Moments(width) for name, width in widths.items()})
 
     def forward(self, batch: Batch) -> Batch:
-        done = {name: self.streams[module_name(name)](_stream(batch, name)) for name in self.names}
-        built_in = {name: done.pop(name).values for name in ("environment", "agents") if name in done}
-        return replace(batch, **built_in, streams={**batch.streams, **done})
+        done = {name: self._moments(name)(batch.streams[name]) for name in self.names}
+        return replace(batch, streams={**batch.streams, **done})
 
     def measure(self, batches: Iterable[Batch]) -> None:
         """A stream that was measured before, as in a saved model, keeps the moments that its weights expect."""
@@ -52,7 +51,7 @@ class Standardiser(nn.Module):
         totals = {name: torch.zeros(3, len(each.mean), dtype=torch.float64) for name, each in waiting.items()}
         for batch in batches if waiting else ():
             for name, total in totals.items():
-                values, sets = _stream(batch, name)
+                values, sets = batch.streams[name]
                 rows = (values if sets is not None else values[1:]).double()
                 total += torch.stack([torch.ones_like(rows).sum(0), rows.sum(0), rows.square().sum(0)])
         for name, (count, sums, squares) in totals.items():
@@ -66,9 +65,3 @@ class Standardiser(nn.Module):
         moments = self.streams[module_name(name)]
         assert isinstance(moments, _Moments)
         return moments
-
-
-def _stream(batch: Batch, name: str) -> Stream:
-    if name in batch.streams:
-        return batch.streams[name]
-    return Stream(getattr(batch, name), batch.agent_sets if name == "agents" else None)

@@ -8,14 +8,14 @@ from pathlib import Path
 from typing import Any
 
 from vltint._base.errors import InputError
-from vltint._base.layout import MODEL_MODULES, PARAMS
-from vltint.config.decoders import DECODERS
+from vltint._base.layout import PARAMS, ModelPaths
+from vltint.config.names import DECODERS
 from vltint.config.yaml_file import read_yaml
 
 
 def modules_of(settings: Mapping[str, Any], extractors: Mapping[str, Any] | None = None) -> list[str]:
     """Those that a model.json's `settings` and `extractors` name. Its list of `modules` could say anything."""
-    names = (settings.get("encoder"), settings.get("decoder"), (extractors or {}).get("name"))
+    names = (*map(settings.get, ("architecture", "encoder", "decoder")), (extractors or {}).get("name"))
     own = (str(name) for name in names if ":" in str(name) and name not in DECODERS.values())
     return sorted({name.partition(":")[0] for name in own})
 
@@ -25,7 +25,7 @@ def require_trust(model: Path, modules: list[str], option: str) -> None:
     named = set(_modules_in(read_yaml(PARAMS))) if modules and PARAMS.is_file() else set()
     for module in (module for module in modules if module not in named):
         copy = (
-            f" The model brings a copy to read, in {model / MODEL_MODULES}." if (model / MODEL_MODULES).is_dir() else ""
+            f" The model brings a copy to read, in {folder}." if (folder := ModelPaths(model).modules).is_dir() else ""
         )
         raise InputError(
             f"{model} needs the module '{module}', and importing that runs its code.{copy} If you trust it, {option}."
@@ -43,7 +43,7 @@ def _modules_in(settings: Any) -> Iterator[str]:
 @contextmanager
 def importing_from_copy(model: Path) -> Iterator[None]:
     """Within the block, the model's own copy of a module takes the place of any other of that name."""
-    folder = (model / MODEL_MODULES).absolute()
+    folder = ModelPaths(model).modules.absolute()
     tops = {path.name.removesuffix(".py") for path in folder.glob("*") if path.is_dir() or path.suffix == ".py"}
 
     def take_out() -> dict[str, Any]:

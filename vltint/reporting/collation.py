@@ -8,14 +8,13 @@ from functools import cache, partial
 from typing import NamedTuple
 
 from vltint._base.errors import InputError, suggest
+from vltint.config.sweeps import values_note
 from vltint.config.tables import Declarations, Printed, TableSettings, spellings
 from vltint.metrics.signature import without_marks
 from vltint.metrics.significance import Resampled
-from vltint.reporting import published
 from vltint.reporting.assembly import Assembly
-from vltint.reporting.layout import YOUCOOK2_MODEL, Line, Roster, lines_of, shown_elsewhere
-from vltint.reporting.measured import Block, Facts, Remarks, Result, over_seeds
-from vltint.reporting.notes import values_note
+from vltint.reporting.layout import Available, Line, lines_of, shown_elsewhere
+from vltint.reporting.measured import Block, Result, RowNotes, SplitNotes, over_seeds
 from vltint.reporting.run_search import FoundRun
 from vltint.reporting.table import Table
 
@@ -27,8 +26,8 @@ _ORIGIN = ("study", "features", "superseded", "workspace")  # which name a row o
 class _Member(NamedTuple):
     run: FoundRun
     row: str
-    remarks: Remarks
-    facts: Facts
+    notes: RowNotes
+    split_notes: SplitNotes
 
 
 def collate_runs(
@@ -38,7 +37,10 @@ def collate_runs(
     declared: Declarations,
     names: Mapping[str, Printed],
 ) -> Table:
-    """The declared table `name`, or without one every row that was found. `names` win over the runs' own."""
+    """Makes the declared table `name`, or without a name one of every row that was found.
+
+    `names` win over those that the runs bring.
+    """
     shared = [protocol for protocol in runs[-1].protocols if all(protocol in run.protocols for run in runs)]
     protocol: str = settings.protocol or (shared or runs[-1].protocols)[0]
     runs = sorted(runs, key=lambda run: run.description["order"])
@@ -49,20 +51,20 @@ def collate_runs(
     shown = sorted((place for place in places if settings.shows(*place)), key=lambda p: (settings.place_of(*p), p[0]))
     blocks = [_block(runs, dataset, split, protocol, names) for dataset, split in shown]
 
-    remarks = {row: result.remarks for block in blocks for row, result in block.results.items()}
-    trials = {run.run.data.params["variant"] for run in runs if "sweep" in run.tags}
-    hidden = trials if name else {row for row in remarks if remarks[row].is_chosen}
-    controls = [row for row in remarks if remarks[row].kind == "control"]
-    ranked = [row for row in remarks if row not in (*controls, *hidden)]
-    leads = [run.tags.get("sweep", run.run.data.params["variant"]) for run in runs if run.description["is_lead"]]
-    roster = Roster(ranked, controls, next(iter(leads), "vltint"))
+    notes = {row: result.notes for block in blocks for row, result in block.results.items()}
+    trials = {run.row for run in runs if "sweep" in run.tags}
+    hidden = trials if name else {row for row in notes if notes[row].is_chosen}
+    controls = [row for row in notes if not notes[row].is_ranked]
+    ranked = [row for row in notes if row not in (*controls, *hidden)]
+    leads = [run.tags.get("sweep", run.row) for run in runs if run.description["is_lead"]]
+    available = Available(ranked, controls, next(iter(leads), "vltint"))
     for row in (*(() if settings.optional else settings.row_names), *filter(None, [settings.against])):
-        if row not in remarks:
-            raise InputError(f"The runs that were found have no single row '{row}'. {suggest(row, remarks)}")
+        if row not in notes:
+            raise InputError(f"The runs that were found have no single row '{row}'. {suggest(row, notes)}")
 
-    elsewhere = shown_elsewhere(declared.tables, roster) if name else set()
-    is_youcook2 = any(block.facts.references == published.YOUCOOK2_VAL for block in blocks)
-    lines = lines_of(settings, roster, elsewhere - ({YOUCOOK2_MODEL} if is_youcook2 else set()))
+    main = {row for block in blocks for result in block.results.values() for row in result.split_notes.main_rows}
+    elsewhere = shown_elsewhere(declared.tables, available) - main if name else set()
+    lines = lines_of(settings, available, elsewhere)
     lines += [Line(row) for row in controls if not name and all(line.row != row for line in lines)]
     rows = {*(line.row for line in lines), settings.against}
     blocks = [replace(b, results={row: each for row, each in b.results.items() if row in rows}) for b in blocks]
@@ -70,22 +72,22 @@ def collate_runs(
         raise InputError(f"The runs that were found have no row of the table '{name}'.")
     for block in blocks:
         _require_one_signature(block)
-    return Assembly(settings, blocks, protocol, lines, roster.lead, declared.names, elsewhere).table(name or "runs")
+    return Assembly(settings, blocks, protocol, lines, available.lead, declared.names, elsewhere).table(name or "runs")
 
 
 def _block(runs: Sequence[FoundRun], dataset: str, split: str, protocol: str, names: Mapping[str, Printed]) -> Block:
     by_row: dict[str, dict[tuple, list[_Member]]] = defaultdict(lambda: defaultdict(list))
     for run in (run for run in runs if run.dataset == dataset and split in run.description["splits"]):
-        for row, remarks, facts in run.rows(split):
-            by_row[row][tuple(sorted(run.settings.items()))].append(_Member(run, row, remarks, facts))
+        for row, notes, of_split in run.rows(split):
+            by_row[row][tuple(sorted(run.settings.items()))].append(_Member(run, row, notes, of_split))
     results = {}
     for row, groups in by_row.items():
         for members, suffix in zip(groups.values(), _differences(list(map(dict, groups))), strict=True):
             seeds = _one_per_seed(members)
-            printed, remarks = names.get(row, Printed()), over_seeds([member.remarks for member in seeds])
+            printed, notes = names.get(row, Printed()), over_seeds([member.notes for member in seeds])
             results[row + suffix] = Result(
-                replace(remarks, title=(printed.name or remarks.title) + suffix, cite=printed.cite or remarks.cite),
-                seeds[-1].facts,
+                replace(notes, title=(printed.name or notes.title) + suffix, cite=printed.cite or notes.cite),
+                seeds[-1].split_notes,
                 [member.run.figures(row, split, protocol) | {"run": member.run.name} for member in seeds],
                 cache(partial(_statistics, seeds, split, protocol)),
             )
@@ -93,7 +95,7 @@ def _block(runs: Sequence[FoundRun], dataset: str, split: str, protocol: str, na
 
 
 def _differences(settings: list[dict[str, str]]) -> list[str]:
-    """What tells runs of one name apart."""
+    """For runs that share a name, the end of each one's name: the settings in which they differ."""
     differing = sorted({key for each in settings for key in each if len({other.get(key) for other in settings}) > 1})
     keys = [key for key in differing if key not in _ORIGIN]
     for extra in (key for key in _ORIGIN if key in differing):
@@ -117,7 +119,7 @@ def _statistics(members: list[_Member], split: str, protocol: str) -> list[Resam
 
 
 def _require_one_signature(block: Block) -> None:
-    paired = (result for result in block.results.values() if result.remarks.is_paired)
+    paired = (result for result in block.results.values() if result.notes.is_paired)
     signatures = {without_marks(figures["signature"]): figures["run"] for result in paired for figures in result.runs}
     if len(signatures) > 1:
         examples = "; ".join(f"{run} has {signature}" for signature, run in signatures.items())

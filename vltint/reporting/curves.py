@@ -7,8 +7,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from vltint._base.layout import HISTORY, ResultPaths
-from vltint.config.study import Study
+from vltint._base.layout import ResultPaths
+from vltint._study.study import Study
 
 
 def draw_curves(study: Study, dataset: str) -> bytes:
@@ -22,7 +22,7 @@ def draw_curves(study: Study, dataset: str) -> bytes:
         if loss_panel is not loss_panels[0]:
             loss_panel.sharey(loss_panels[0])
         for seed in study.seeds:
-            history = pd.read_csv(ResultPaths(study.name).model(dataset, variant, seed) / HISTORY)
+            history = pd.read_csv(ResultPaths(study.name).model(dataset, variant, seed).history)
             panel.plot(history["epoch"], history["val_CIDEr"], ".-", color="#1f5fbf", markersize=3)
             loss_panel.plot(
                 history["epoch"], history["caption_loss"], ".--", color="#c2571a", markersize=2, linewidth=1

@@ -84,7 +84,7 @@ def _ends(interval: tuple[float, float], decimals: int) -> list[str]:
 
 
 def _key(text: str) -> str:
-    """Of a label or a citation, where LaTeX has no escapes."""
+    """A label or a citation's key, in which LaTeX has no escapes."""
     return re.sub(r"[\\{}%#~^$&]", "", text)
 
 
@@ -108,7 +108,7 @@ def _sentence(title: str) -> str:
 
 
 def latex(table: Table) -> str:
-    """A `table` environment that needs only booktabs. With groups of columns it is a `table*`, across the page."""
+    """Returns a `table` environment that needs only booktabs. With groups of columns it is a `table*`."""
     environment = "table*" if any(column.group for column in table.columns) else "table"
     is_crowded = len(table.columns) > _MOST_COLUMNS_WITH_DEVIATIONS or _has_intervals(table)
     headings = ["Model", *(_heading(column, column.heading, _LATEX) for column in table.columns)]
@@ -177,7 +177,7 @@ def latex_document(tables: Sequence[str]) -> str:
 
 
 def markdown(table: Table) -> str:
-    """The caption, then a pipe table."""
+    """Returns the caption, and then a pipe table."""
     headings, rows = _grid(table, _MARKDOWN)
     alignment = ["left"] + ["right"] * len(table.columns)
     grid = tabulate(rows, headings, "pipe", disable_numparse=True, colalign=alignment)
@@ -185,12 +185,15 @@ def markdown(table: Table) -> str:
 
 
 def html(table: Table) -> str:
+    """The title, the table and its notes, as a part of a page."""
     headings, rows = _grid(table, _HTML)
-    return str(tabulate(rows, headings, "unsafehtml", disable_numparse=True, stralign=None))
+    grid = tabulate(rows, headings, "unsafehtml", disable_numparse=True, stralign=None)
+    title, caption = map(html_text.escape, (table.title, table.caption))
+    return f'<h3>{title}</h3>\n<div class="scroll">{grid}</div>\n<p class="note">{caption}</p>\n'
 
 
 def csv(table: Table) -> str:
-    """Unrounded figures, with deviations, p-values and each row's details as further columns."""
+    """Returns the unrounded figures, with deviations, p-values and each row's details as further columns."""
     records = []
     for row in table.rows:
         record: dict[str, object] = {"model": row.name, "kind": row.kind}
@@ -224,4 +227,4 @@ def _not_a_formula(value: object) -> object:
     return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")) else value
 
 
-FORMATS = {"tex": latex, "md": markdown, "csv": csv}
+FORMATS = {"tex": latex, "md": markdown, "csv": csv, "html": html}

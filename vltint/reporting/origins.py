@@ -5,9 +5,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from vltint._base.layout import MODEL_CARD, DataPaths, ResultPaths
+from vltint._base.layout import DataPaths, ResultPaths
 from vltint._base.records import record_of
-from vltint.config.study import Study
+from vltint._study.study import Study
 from vltint.reporting.results import Scored
 
 
@@ -23,17 +23,18 @@ def vouched_for_data(study: Study, dataset: str) -> list[str]:
 
 
 def versions_of(study: Study, scored: Scored) -> dict[str, str]:
-    """By step and library, such as train.torch."""
+    """The versions that made a run, by step and library, such as train.torch."""
     records = {step: _record(output) for step, output in _outputs(study, scored).items()}
     return {f"{step}.{name}": v for step, record in records.items() for name, v in record.get("versions", {}).items()}
 
 
 def _outputs(study: Study, scored: Scored) -> dict[str, Path]:
-    paths = ResultPaths(study.name)
-    outputs = {"predict": paths.predictions(*scored), "score": paths.scores(*scored)}
-    if scored.seed is None:
+    outputs = {"predict": scored.predictions, "score": scored.scores}
+    if not (variant := study.rows[scored.row].variant):
         return outputs
-    return {"train": paths.model(scored.dataset, study.model_of(scored.row), scored.seed) / MODEL_CARD} | outputs
+    return {
+        "train": ResultPaths(study.name).model(scored.dataset, study.model_of(variant), str(scored.seed)).card
+    } | outputs
 
 
 def _vouchers(outputs: Iterable[Path]) -> list[str]:

@@ -1,7 +1,8 @@
 """report.html: a study's tables, curves and examples on one page."""
 
 import base64
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -9,17 +10,14 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from vltint._base.files import read_record
 from vltint._base.layout import DataPaths, ResultPaths
-from vltint.config.load import built_in_variants
-from vltint.config.study import Study
+from vltint._study.study import Study
 from vltint.data.predictions import read_predictions
 from vltint.data.splits import read_split
 from vltint.metrics.fairness import spellings
-from vltint.reporting import formats
-from vltint.reporting.catalogue import sweep_tables
-from vltint.reporting.notes import SYNTHETIC, title_of
-from vltint.reporting.results import scored_files
-from vltint.reporting.scores import best_trial
-from vltint.reporting.tables import build_tables
+from vltint.reporting import catalogue
+from vltint.reporting.blocks import best_trial
+from vltint.reporting.results import runs_of
+from vltint.reporting.wording import SYNTHETIC
 
 _COMPARED = ("rnn-decoder", "vanilla", "mart")
 _PHRASE_WORDS = 4  # as in R@4
@@ -29,11 +27,21 @@ Paragraphs = dict[str, list[str]]
 
 
 def render_report(study: Study) -> str:
+    paths, sweeps = ResultPaths(study.name), catalogue.sweep_tables(study)
+    folded = {name for name, plan in catalogue.plans(study).items() if not _is_headline(study, plan)}
+    tables = [
+        {
+            "html": paths.table(name, "html").read_text("utf-8"),
+            "plot": name in sweeps and _embedded(paths.table(name, "png")),
+            "is_folded": name in folded,
+        }
+        for name in catalogue.table_names(study)
+    ]
     datasets = [
         {
             "title": dataset.title or name,
             "warning": SYNTHETIC if dataset.synthetic else None,
-            "curves": _embedded(ResultPaths(study.name).curves_picture(name)),
+            "curves": study.variants and _embedded(paths.curves_picture(name)),
             "examples": _examples(study, name),
         }
         for name, dataset in study.datasets.items()
@@ -46,13 +54,15 @@ def render_report(study: Study) -> str:
     )
     template = environment.get_template("report.html.jinja")
     return template.render(
-        study=study,
-        lead=title_of(study, study.lead),
-        datasets=datasets,
-        tables=build_tables(study),
-        plots={name: _embedded(ResultPaths(study.name).tables / f"{name}.png") for name in sweep_tables(study)},
-        as_html=formats.html,
+        study=study, lead=study.lead and study.title_of(study.lead), datasets=datasets, tables=tables
     )
+
+
+def _is_headline(study: Study, plan: catalogue.Plan) -> bool:
+    """Of a table that is written for each split and protocol, only the last split's under the first protocol is."""
+    (name, split), per = plan.splits[-1], plan.settings.per
+    dataset = study.datasets[name]
+    return not per or ("split" in per and split == dataset.evaluated[-1] and plan.protocol == dataset.protocol)
 
 
 def _embedded(picture: Path) -> str:
@@ -64,29 +74,31 @@ def _address(study: Study, dataset: str, picture: str | None) -> str | None:
     if picture is None:
         return None
     paths = ResultPaths(study.name)
-    path = paths.frames(dataset) / picture
+    path = paths.frames / dataset / picture
     if study.share_frames and path.exists():
         return f"data:image/jpeg;base64,{_embedded(path)}"
     return path.relative_to(paths.root).as_posix()
 
 
 def _examples(study: Study, dataset: str) -> list[dict[str, Any]]:
-    """The validation videos that have frames, and a few of each other split that another system captioned."""
+    """The validation videos that have frames, and a few of each other split."""
     settings, data = study.datasets[dataset], DataPaths(study.name, dataset)
-    attention = read_record(ResultPaths(study.name).attention(dataset), "results")["videos"]
+    attention = read_record(ResultPaths(study.name).attention(dataset), "results")["videos"] if study.lead else {}
     moments = {
         video["id"]: [
-            each | attention[video["id"]][n] | {"picture": _address(study, dataset, each.get("picture"))}
-            for n, each in enumerate(video["moments"])
+            {"agents": [], "words": [], "detector_words": None, **moment, **seen}
+            | {"picture": _address(study, dataset, moment.get("picture"))}
+            for moment, seen in zip_longest(
+                video["moments"], attention.get(video["id"], ()), fillvalue=dict[str, Any]()
+            )
         ]
         for video in read_record(data.frames, "data")["videos"]
     }
     examples = []
     for split in settings.evaluated:
         truth = {video.id: [event.sentence for event in video.events] for video in read_split(data.usable(split))[0]}
-        given = _systems(study, dataset, split, truth)
-        written = [*_variants(study, dataset, split), *given, ("reference", truth)]
-        captioned = [name for name in truth if any(name in paragraphs for _, paragraphs in given)]
+        written = [*_written(study, dataset, split, truth), ("reference", truth)]
+        most_captioned = sorted(truth, key=lambda name: -sum(name in paragraphs for _, paragraphs in written))
         examples += [
             {
                 "id": name,
@@ -94,31 +106,20 @@ def _examples(study: Study, dataset: str) -> list[dict[str, Any]]:
                 "moments": moments[name] if split == settings.validation else [],
                 "paragraphs": [(row, mark_repeats(paragraphs.get(name, []))) for row, paragraphs in written],
             }
-            for name in (moments if split == settings.validation else captioned[:_VIDEOS_WITHOUT_FRAMES])
+            for name in (moments if split == settings.validation else most_captioned[:_VIDEOS_WITHOUT_FRAMES])
         ]
     return examples
 
 
-def _variants(study: Study, dataset: str, split: str) -> list[tuple[str, Paragraphs]]:
-    """The lead, the user's own, and the paper's comparisons."""
-    built_in, results = built_in_variants(), ResultPaths(study.name)
-    rows = [study.lead_row, *(row for row in study.variant_rows if row not in built_in or row in _COMPARED)]
-    sources = {row: best_trial(study, dataset, row) if row in study.sweeps else row for row in rows}
-    return [
-        (title_of(study, row), read_predictions(results.predictions(dataset, source, study.seeds[0], split)))
-        for row, source in sources.items()
-    ]
-
-
-def _systems(study: Study, dataset: str, split: str, videos: Paragraphs) -> list[tuple[str, Paragraphs]]:
-    """Those of which there is a copy. Planning has warned of the others."""
-    found = []
-    for scored, path in scored_files(study):
-        if scored.row in study.systems and (scored.dataset, scored.split) == (dataset, split) and path.is_file():
-            given = read_predictions(path)
-            paragraphs = {name: given[spelling] for name, spelling in spellings(videos, given).items()}
-            found.append((title_of(study, scored.row), paragraphs))
-    return found
+def _written(study: Study, dataset: str, split: str, videos: Paragraphs) -> Iterator[tuple[str, Paragraphs]]:
+    """The paragraphs of the lead, of the user's rows and of the paper's comparisons, with their titles."""
+    listed = {study.sweep_of(name): row for name, row in study.rows.items()}
+    shown = [study.lead_row, *(name for name, row in listed.items() if not row.is_built_in or name in _COMPARED)]
+    for name in dict.fromkeys(shown):
+        for scored in runs_of(study, dataset, split, best_trial(study, dataset, name))[:1]:
+            if scored.predictions.exists():  # planning has warned of a file that is gone
+                given = read_predictions(scored.predictions)
+                yield study.title_of(name), {video: given[key] for video, key in spellings(videos, given).items()}
 
 
 def mark_repeats(sentences: Sequence[str]) -> list[list[tuple[str, bool]]]:

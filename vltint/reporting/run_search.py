@@ -13,12 +13,11 @@ from typing import Any
 from vltint._base.errors import InputError
 from vltint._base.files import check_format
 from vltint.config.variant import Variant
-from vltint.metrics.scores import METRICS
 from vltint.metrics.significance import Resampled
 from vltint.reporting import local_store
-from vltint.reporting.measured import Facts, Remarks
+from vltint.reporting.measured import RowNotes, SplitNotes, metric_notes
 from vltint.reporting.mlflow_store import cause_of, connect, every_page, server, workspace_id
-from vltint.reporting.results import statistics_in
+from vltint.reporting.results import read_statistics
 from vltint.reporting.tracking import (
     DESCRIPTION,
     IN_TABLES,
@@ -27,6 +26,7 @@ from vltint.reporting.tracking import (
     metric_name,
     statistics_folder,
 )
+from vltint.systems.rows import GIVEN_NOTE
 
 logger = logging.getLogger(__name__)
 
@@ -69,7 +69,11 @@ class FoundRun:
             "workspace": self.tags.get(WORKSPACE, "unnamed"),
         }
         params = {key: value for key, value in self.run.data.params.items() if key != "seed"}
-        return (_DEFAULTS if self.seed else {}) | params | decoding | origin
+        return (_DEFAULTS if "variant" in params else {}) | params | decoding | origin
+
+    @property
+    def row(self) -> str:
+        return self.run.data.params.get("variant") or self.run.data.params["system"]
 
     @property
     def seed(self) -> str | None:
@@ -79,17 +83,20 @@ class FoundRun:
     def protocols(self) -> list[str]:
         return self.description.get("protocols", ["mart", "vltint"])
 
-    def rows(self, split: str) -> Iterator[tuple[str, Remarks, Facts]]:
+    def rows(self, split: str) -> Iterator[tuple[str, RowNotes, SplitNotes]]:
         described = json.loads(self.tags[f"{DESCRIPTION}/{split}"])
-        for row, remarks in described["rows"].items():
-            blocks_ngrams = self.tags.get("decoding.block_ngrams", "0") != "0"  # which older remarks lack
-            yield row, Remarks(**{"blocks_ngrams": blocks_ngrams} | remarks), Facts(**described["facts"])
+        for row, notes in described["rows"].items():
+            # What the notes of an earlier release lack.
+            earlier: dict[str, Any] = {"blocks_ngrams": self.tags.get("decoding.block_ngrams", "0") != "0"}
+            earlier |= {"shared_note": GIVEN_NOTE, "reads_features": False} if notes["kind"] == "given" else {}
+            yield row, RowNotes(**earlier | notes), SplitNotes(**described["facts"])
 
     def figures(self, row: str, split: str, protocol: str) -> dict[str, Any]:
         if protocol not in self.protocols:
             raise InputError(f"{self.name} has no scores under '{protocol}'. Give --protocol {self.protocols[0]}.")
         signature = self.tags[f"signature/{split}/{protocol}"]
-        figures = {metric: self.run.data.metrics.get(metric_name(row, split, protocol, metric)) for metric in METRICS}
+        metrics = metric_notes(next(self.rows(split))[2].metrics)
+        figures = {metric: self.run.data.metrics.get(metric_name(row, split, protocol, metric)) for metric in metrics}
         predicted, videos = map(int, self.tags[f"coverage/{split}"].split("/"))
         return figures | {"predicted": predicted, "videos": videos, "signature": signature}
 
@@ -103,11 +110,11 @@ class FoundRun:
                     "%s: %s cannot be fetched, so its row has no †: %s", self.name, artifact, cause_of(error)
                 )
                 return None
-            return statistics_in(Path(path), protocol)
+            return read_statistics(Path(path), protocol)
 
 
 def find_runs(condition: str, superseded: bool, all_workspaces: bool) -> list[FoundRun]:
-    """Those of every study that have scores, oldest first."""
+    """The runs of every study that meet MLflow's search `condition` and have scores, oldest first."""
     if not (server() or local_store.database().exists()):
         raise InputError(
             f"There is no {local_store.database().absolute()}. Run the study first, or set MLFLOW_TRACKING_URI."

@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-Kind = Literal["ours", "given", "control", "published"]
+from vltint.config.names import Section
+
 Rank = Literal["best", "second"]
 
 
 @dataclass(frozen=True)
 class Cell:
-    """One figure."""
+    """One figure of a table."""
 
     mean: float
     deviation: float | None = None  # over seeds, where there are several
@@ -29,7 +30,7 @@ class Cell:
 
 @dataclass(frozen=True)
 class Column:
-    """`better` decides which cells are bold and underlined; with None, none is."""
+    """A column of figures. `better` decides which cells are bold and underlined; with None, none is."""
 
     name: str
     better: Literal["higher", "lower"] | None = "higher"
@@ -43,11 +44,11 @@ class Column:
 
 @dataclass(frozen=True)
 class Row:
-    """Cells by column name. A rule parts each `group`, or else `kind`. Only `ours` and `given` are ranked."""
+    """A row's cells, by column name. Rules part the groups, or else the kinds. Only `ours` and `given` are ranked."""
 
     name: str
     cells: dict[str, Cell | None]
-    kind: Kind = "ours"
+    kind: Section = "ours"
     note: str = ""  # shown after the name
     details: dict[str, object] = field(default_factory=dict)  # more columns, for the CSV
     title: str = ""  # printed in place of the name
@@ -55,22 +56,25 @@ class Row:
     group: str | None = None  # a heading over neighbouring rows, which may be empty
     is_doubtful: bool = False  # marked with ‡, which the caption explains
 
+    @property
+    def is_ranked(self) -> bool:
+        return self.kind in ("ours", "given")
+
 
 @dataclass(frozen=True)
 class Table:
-    """Its LaTeX label is `label`, or else `tab:` and its name."""
+    """A table in no format yet. Its LaTeX label is `label`, or else `tab:` and its name."""
 
     name: str
     title: str
     caption: str
     columns: list[Column]
     rows: list[Row]
-    headline: bool = True  # whether the report shows it unfolded
     label: str = ""
 
     def rank(self, row: Row, column: Column) -> Rank | None:
-        """Among the rows that were scored here, and by the figures as printed."""
-        scored = (other for other in self.rows if other.kind in ("ours", "given"))
+        """Returns whether the cell is the best or second best among the ranked rows, by the figures as printed."""
+        scored = (other for other in self.rows if other.is_ranked)
         rivals = [other for other in scored if (cell := other.cells.get(column.name)) and not cell.is_fixed]
         if column.better is None or len(rivals) < 2 or row not in rivals:
             return None

@@ -12,9 +12,9 @@ from typing import Any
 from vltint._base import fingerprints
 from vltint._base.layout import dvc_experiment, home
 from vltint.config.decoding import DecodingSettings
-from vltint.config.study import SWAPPED, is_swapped
 from vltint.reporting import local_store
 from vltint.reporting.mlflow_store import cause_of, connect, creating, every_page, server, workspace_id
+from vltint.systems.rows import score_prefix
 
 logger = logging.getLogger(__name__)
 
@@ -62,14 +62,14 @@ class Mirror:
             )
 
     def _runs(self, condition: str, is_sought: Callable[[Any], bool] = lambda run: False) -> list[Any]:
-        """This workspace's. On a server, a run that names no workspace counts if it is the one sought."""
+        """This workspace's runs. On a server, a run that names no workspace counts if it is the one sought."""
         from mlflow.entities import ViewType
 
         runs = every_page(partial(self._client.search_runs, [self._experiment], condition, ViewType.ALL))
         if not server():
             return list(runs)
-        own = workspace_id()
-        return [r for r in runs if r.data.tags.get(WORKSPACE, own if is_sought(r) else None) == own]
+        ours = workspace_id()
+        return [r for r in runs if r.data.tags.get(WORKSPACE, ours if is_sought(r) else None) == ours]
 
     def run(
         self,
@@ -109,11 +109,11 @@ class Mirror:
                 if run.info.status == "RUNNING":
                     self._client.set_terminated(run.info.run_id, "KILLED")
         if current is None:
-            own = {"vltint.slot": slot, "vltint.key": key, SUPERSEDED: "false"}
-            own |= ({WORKSPACE: workspace_id()} if server() else {}) | (
+            marks = {"vltint.slot": slot, "vltint.key": key, SUPERSEDED: "false"}
+            marks |= ({WORKSPACE: workspace_id()} if server() else {}) | (
                 {IN_TABLES: "false"} if self._is_visiting else {}
             )
-            current = self._client.create_run(self._experiment, tags=own | dict(flat(tags)), run_name=name)
+            current = self._client.create_run(self._experiment, tags=marks | dict(flat(tags)), run_name=name)
         run = Run(self._client, current)
         if not current.data.params:
             run.log_params(params)
@@ -210,13 +210,12 @@ def training_run(
 
 
 def metric_name(row: str, split: str, protocol: str, metric: str) -> str:
-    """Scores with swapped videos belong to the run of the model that made them. MLflow bars @."""
-    prefix = f"{SWAPPED}/" if row == SWAPPED else "swapped-check/" if is_swapped(row) else ""
-    return f"{prefix}{split}/{protocol}/{metric.replace('@', '')}"
+    """MLflow bars @."""
+    return f"{score_prefix(row)}{split}/{protocol}/{metric.replace('@', '')}"
 
 
 def statistics_folder(row: str) -> str:
-    return f"statistics/{row}" if row == SWAPPED else "statistics"
+    return f"statistics/{score_prefix(row)}".removesuffix("/")
 
 
 def git_commit() -> str | None:

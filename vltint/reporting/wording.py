@@ -1,34 +1,38 @@
-"""Sentences of captions that need no study."""
+"""Sentences under a table that need no study."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 
+from vltint.metrics.dense.conventions import Conventions
+from vltint.metrics.dense.score import dense_metrics
+from vltint.metrics.registry import BUILT_IN
 from vltint.metrics.signature import OWN_EVENTS, TOKENISED
 from vltint.metrics.significance import FEWEST_VIDEOS
 
+SYNTHETIC = "The data is synthetic: these figures test the code and say nothing about real videos."
 OWN_EVENTS_NOTE = "own events"
 MARKS = {
     OWN_EVENTS: "The events of {} are not the annotated ones, which is a harder task.",
     TOKENISED: "The text of {} was tokenised, as this protocol expects.",
 }
-_METRICS = {
-    "B@4": "BLEU-4",
-    "M": "METEOR",
-    "C": "CIDEr",
-    "R": "ROUGE-L",
-    "R@4": "repeated 4-grams",
-    "Div@2": "distinct bigrams",
-    "F1": "of the events' precision and recall",
-}
+BOLD_NOTE = "The best is in bold and the second best underlined."
+_IN_PERCENT = {*BUILT_IN, *dense_metrics(Conventions.of({}))}
 
 
-def listed(names: Iterable[str]) -> str:
-    *others, last = names
-    return f"{', '.join(others)} and {last}" if others else last
+def metrics_note(titles: Mapping[str, str], protocol: str) -> str:
+    """`titles` has what each column's name stands for."""
+    ours, users = (
+        [f"{name}: {title}" for name, title in titles.items() if title and (name in _IN_PERCENT) == is_ours]
+        for is_ours in (True, False)
+    )
+    parts = [*ours, *(["in percent"] if titles.keys() & _IN_PERCENT else []), *users]
+    return f"{'; '.join(parts) or 'Scores are'}{',' * bool(parts)} under the {protocol} protocol."
 
 
-def metrics_note(metrics: Iterable[str], protocol: str) -> str:
-    meanings = "; ".join(f"{metric}: {_METRICS[metric]}" for metric in metrics if metric in _METRICS)
-    return f"{meanings}; in percent, under the {protocol} protocol."
+def seeds_note(*counts: int) -> str:
+    fewest, most = min(counts), max(counts)
+    if most == 1:
+        return "One seed."
+    return f"Mean ± standard deviation over {f'{fewest} to ' if fewest < most else ''}{most} seeds."
 
 
 def dagger_note(against: str, seeds: Sequence[int], videos: Sequence[int]) -> str:

@@ -21,11 +21,12 @@ class Optimiser:
     def __init__(self, objective: Objective, settings: TrainingSettings, total_steps: int) -> None:
         self.objective, self.settings, self.total_steps = objective, settings, total_steps
         self.steps = 0
-        self.average = copy.deepcopy(objective.model).eval().requires_grad_(False)
+        frozen = {id(each): each for each in objective.model.parameters() if not each.requires_grad}  # which both share
+        self.average = copy.deepcopy(objective.model, dict(frozen)).eval().requires_grad_(False)
         # Listed once: walking the modules takes a small model a tenth of its step.
         self._parameters = parameters = list(objective.parameters())
-        self._averaged: list[Tensor] = list(self.average.parameters())
-        self._trained: list[Tensor] = list(objective.model.parameters())
+        self._averaged: list[Tensor] = [each for each in self.average.parameters() if id(each) not in frozen]
+        self._trained: list[Tensor] = [each for each in objective.model.parameters() if each.requires_grad]
         self._buffers = [
             (averaged, trained, name)
             for averaged, trained in zip(self.average.modules(), objective.model.modules(), strict=True)
@@ -49,7 +50,7 @@ class Optimiser:
         return self.settings.learning_rate * (progress / warmup if progress < warmup else (1 - progress) / (1 - warmup))
 
     def step(self, batch: Batch, counts: bool = True) -> dict[str, float]:
-        """One update. Returns the losses, and raises JobError if they or their gradient are not finite."""
+        """Makes one update. Returns the losses, and raises JobError if they or their gradient are not finite."""
         self._losses.train()
         self.adam.zero_grad()  # first, so that the last gradients are gone when memory peaks
         with torch.autocast("cuda", torch.bfloat16, enabled=self.on_gpu and self.settings.bf16 and _has_bf16()):

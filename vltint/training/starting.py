@@ -1,4 +1,4 @@
-"""The model that a training starts with: a new one, or a saved one grown to the data set's words."""
+"""The model that a training starts with: a new one, or a saved one, which VLTinT grows to the data set's words."""
 
 import copy
 import logging
@@ -11,15 +11,17 @@ import torch
 from torch import Tensor
 
 from vltint._base.errors import InputError, a_few
+from vltint._base.layout import ModelPaths
 from vltint.config.features import ExtractorSettings
 from vltint.config.model import ModelSettings
 from vltint.config.variant import Variant
 from vltint.data.vocabulary import SPECIAL_TOKENS, Vocabulary
 from vltint.features.identity import identities_in_models
 from vltint.features.text_store import Lexicon, TextStore
-from vltint.models.saved import SavedModel, read_model
-from vltint.models.streams import StreamSize, module_name
-from vltint.models.vltint import Sizes, VLTinT
+from vltint.models.base import CaptionModel, Sizes, StreamSize
+from vltint.models.saved import SavedModel, model_class, read_model
+from vltint.models.streams import module_name
+from vltint.models.vltint import VLTinT
 
 logger = logging.getLogger(__name__)
 
@@ -31,13 +33,14 @@ def starting_point(
     seed: int,
     index: Mapping[str, Any],
     text: TextStore,
+    sentences: Sequence[str],
     setting: str,
     extractors: ExtractorSettings | None = None,
-) -> tuple[VLTinT, TextStore]:
+) -> tuple[CaptionModel, TextStore]:
     """The model, and the data set's text in that model's vocabulary. Give the `extractors` if they read the videos."""
     if variant.start is None:
         torch.manual_seed(seed)
-        return untrained_model(variant.model, index, text), text
+        return untrained_model(variant.model, index, text, sentences), text
     saved, where = read_model(variant.start.folder(seed)), f"{setting}: {variant.start.folder(seed)}"
     _require_same_inputs(saved, variant.model, index, where)
     identities = [index["extractor"], *(identities_in_models(extractors) if extractors else ())]
@@ -46,9 +49,15 @@ def starting_point(
         if changed := [key for key, value in variant.model if value != getattr(saved.model.settings, key)]:
             raise InputError(f"{where} is scored as it is, so model.{changed[0]} cannot change. Take that out.")
         return saved.model, in_vocabulary_of(saved.lexicon, text)
-    text = _with_words_of(saved.lexicon, text)
+    if variant.model.architecture != saved.model.settings.architecture:
+        raise InputError(f"{where} is of another architecture. Take model.architecture out of this variant.")
     torch.manual_seed(seed)
-    model = untrained_model(variant.model, index, text)
+    if isinstance(saved.model, VLTinT):
+        text = _with_words_of(saved.lexicon, text)
+        model = untrained_model(variant.model, index, text, sentences)
+    else:  # with its own tokenizer
+        files = ModelPaths(variant.start.folder(seed)).files
+        model = type(saved.model).load(variant.model, _sizes(variant.model, index, text), files)
     _take_weights(model, text.lexicon, saved, where)
     return model, text
 
@@ -67,17 +76,21 @@ def _sizes(settings: ModelSettings, index: Mapping[str, Any], text: TextStore) -
         StreamSize(name, "words", *text.stream_vectors[name].shape[::-1])
         if name in text.stream_vectors
         else StreamSize(name, index["kinds"][name], widths[name])
-        for name in settings.own_streams
+        for name in settings.extra_streams
     )
     return Sizes(environment, agents, text.word_vectors.shape[1], len(vocabulary.tokens), vocabulary.output_size, own)
 
 
-def untrained_model(settings: ModelSettings, index: Mapping[str, Any], text: TextStore) -> VLTinT:
-    model = VLTinT(settings, _sizes(settings, index, text))
-    with torch.no_grad():
-        model.word_table.weight[len(SPECIAL_TOKENS) :] = torch.from_numpy(text.word_vectors)
-        for name, vectors in text.stream_vectors.items():
-            model.get_parameter(_table_of(name)).copy_(torch.from_numpy(vectors))
+def untrained_model(
+    settings: ModelSettings, index: Mapping[str, Any], text: TextStore, sentences: Sequence[str]
+) -> CaptionModel:
+    model = model_class(settings).build(settings, _sizes(settings, index, text), sentences)
+    model._use(text.vocabulary)
+    if isinstance(model, VLTinT):
+        with torch.no_grad():
+            model.word_table.weight[len(SPECIAL_TOKENS) :] = torch.from_numpy(text.word_vectors)
+            for name, vectors in text.stream_vectors.items():
+                model.get_parameter(_table_of(name)).copy_(torch.from_numpy(vectors))
     return model
 
 
@@ -121,13 +134,19 @@ def _places(words: Sequence[str], among: Sequence[str]) -> list[int]:
     return [ids[word] for word in words]
 
 
-def _take_weights(model: VLTinT, lexicon: Lexicon, saved: SavedModel, where: str) -> None:
+def _word_rows(old: Lexicon, new: Lexicon) -> dict[str, list[int]]:
+    """For each of VLTinT's tensors that has a row per word, where the saved rows go."""
+    places = _places(old.vocabulary.tokens, new.vocabulary.tokens)
+    written = places[: old.vocabulary.output_size]
+    rows = {"word_table.weight": places, "head.3.weight": written, "head.3.bias": written}
+    shared = old.stream_words.keys() & new.stream_words.keys()
+    logger.info("The data set has %d new words.", len(new.vocabulary.words) - len(old.vocabulary.words))
+    return rows | {_table_of(name): _places(old.stream_words[name], new.stream_words[name]) for name in shared}
+
+
+def _take_weights(model: CaptionModel, lexicon: Lexicon, saved: SavedModel, where: str) -> None:
     """A word's rows follow the word. Parts that the saved model lacks keep their random weights."""
-    old, tokens = saved.vocabulary, lexicon.vocabulary.tokens
-    written = _places(old.tokens[: old.output_size], tokens)
-    rows = {"word_table.weight": _places(old.tokens, tokens), "head.3.weight": written, "head.3.bias": written}
-    for name in saved.lexicon.stream_words.keys() & lexicon.stream_words.keys():
-        rows[_table_of(name)] = _places(saved.lexicon.stream_words[name], lexicon.stream_words[name])
+    rows = _word_rows(saved.lexicon, lexicon) if isinstance(model, VLTinT) else {}
     weights, own = saved.model.state_dict(), model.state_dict()
     for name in (name for name in own if name in weights):
         target: Tensor = own[name][rows[name]] if name in rows else own[name]
@@ -138,18 +157,15 @@ def _take_weights(model: VLTinT, lexicon: Lexicon, saved: SavedModel, where: str
             )
         own[name][rows.get(name, ...)] = weights[name]
     fresh = [name for name, _ in model.named_parameters() if name not in weights]
-    logger.info("%s: %d new words", where, len(lexicon.vocabulary.words) - len(old.words))
     if fresh:
         logger.warning("%s lacks %s, which start with random weights.", where, a_few(fresh))
 
 
 def _require_same_inputs(saved: SavedModel, settings: ModelSettings, index: Mapping[str, Any], where: str) -> None:
-    """Of the streams that both read."""
-    sizes = saved.model.sizes
-    then = {"environment": ("vector", sizes.environment), "agents": ("set", sizes.agents)}
-    then |= {size.name: (size.kind, size.width) for size in sizes.streams}
-    for name in (name for name in settings.streams if name in saved.model.settings.streams and name in then):
-        kind, width = then[name]
+    """Checks the streams that both the saved model and the variant read."""
+    then = saved.model.sizes.numeric | {size.name: size for size in saved.model.sizes.streams}
+    for name in (name for name in settings.streams if name in then):
+        kind, width = then[name].kind, then[name].width
         now = index.get("kinds", {}).get(name, kind), index["widths"].get(name, width)
         if now != (kind, width):
             raise InputError(

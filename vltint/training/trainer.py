@@ -24,13 +24,14 @@ from vltint.config.training import TrainingSettings
 from vltint.data.batch import collate
 from vltint.features.loading import Examples, batches
 from vltint.losses import Objective
-from vltint.models.vltint import VLTinT
+from vltint.models.base import CaptionModel
 from vltint.training.optimiser import Optimiser
 from vltint.training.order import Size, epoch_batches, sizes_of
 
 logger = logging.getLogger(__name__)
 
 _VIDEOS_MEASURED = 1000  # at most, for `model.standardise`
+VALIDATION_CIDER = "val_CIDEr"
 
 
 @dataclass
@@ -43,16 +44,12 @@ class Progress:
     training_seconds: float = 0.0
     waiting_seconds: float = 0.0  # the part of it spent waiting for a batch
 
-    @property
-    def epochs_without_gain(self) -> int:
-        scores = [row["val_CIDEr"] for row in self.history]
-        return len(scores) - 1 - scores.index(max(scores)) if scores else 0
-
 
 @dataclass(frozen=True)
 class Trainer:
-    """Trains `objective` on `videos`, examples with sentences, and keeps the epoch that `validate` scores highest.
+    """Trains `objective` on `videos`, examples with sentences, and keeps the epoch that `validate` scores best.
 
+    `validate` returns CIDEr, or else figures by name, of which `best_by` names the one that picks the epoch.
     With a `checkpoint` file, each epoch is saved there and a later run resumes from it.
     `report` is given the history after each epoch.
     """
@@ -61,16 +58,18 @@ class Trainer:
     settings: TrainingSettings
     videos: Examples
     _: KW_ONLY
-    validate: Callable[[VLTinT], float]
+    validate: Callable[[CaptionModel], float | dict[str, float]]
+    best_by: str = VALIDATION_CIDER
+    higher_is_better: bool = True
     seed: int = 0
     checkpoint: Path | None = None
     report: Callable[[list[dict[str, float]]], object] | None = None
     name: str = "train"  # for messages
 
     def run(self) -> Progress:
-        """Under DDP every rank calls this, and rank 0 validates, saves and reports."""
+        """Trains, and returns how it went. Under DDP every rank calls this, and rank 0 validates, saves and reports."""
         sample = range(0, len(self.videos), math.ceil(len(self.videos) / _VIDEOS_MEASURED))
-        self.objective.model.standardiser.measure(collate([self.videos[index]]) for index in sample)
+        self.objective.model._measure(collate([self.videos[index]]) for index in sample)
         steps_per_epoch = math.ceil(len(self.videos) / self.settings.batch_size)
         optimiser = Optimiser(self.objective, self.settings, self.settings.epochs * steps_per_epoch)
         progress = (
@@ -87,29 +86,34 @@ class Trainer:
         return sizes_of(self.videos) if self.settings.batch_by_size else None
 
     def _train(self, optimiser: Optimiser, progress: Progress, steps: tqdm) -> None:
-        while len(progress.history) < self.settings.epochs and progress.epochs_without_gain < self.settings.patience:
+        while (
+            len(progress.history) < self.settings.epochs
+            and self._epochs_without_gain(progress) < self.settings.patience
+        ):
             epoch, rate = len(progress.history) + 1, optimiser.learning_rate
             losses = self._train_epoch(optimiser, epoch, progress, steps)
-            score = [self.validate(optimiser.average) if _rank() == 0 else 0.0]
+            shared = [self.validate(optimiser.average) if _rank() == 0 else 0.0]
             if dist.is_initialized():
-                dist.broadcast_object_list(score)
-            if all(score[0] >= row["val_CIDEr"] for row in progress.history):
+                dist.broadcast_object_list(shared)
+            figures = shared[0] if isinstance(shared[0], dict) else {self.best_by: shared[0]}
+            progress.history.append({"epoch": epoch, **losses, "learning_rate": rate, **figures})
+            if (scores := self._scores(progress))[-1] == max(scores):
                 progress.best_epoch = epoch
                 progress.best_weights = {k: v.to("cpu", copy=True) for k, v in optimiser.average.state_dict().items()}
-            progress.history.append({"epoch": epoch, **losses, "learning_rate": rate, "val_CIDEr": score[0]})
             if _rank() == 0:
                 if self.checkpoint:
                     self._save(optimiser, progress, self.checkpoint)
-                steps.set_postfix_str(f"epoch {epoch}: CIDEr {score[0]:.1f}", refresh=False)
-                logger.info(
-                    "%s: epoch %d, loss %.3f, validation CIDEr %.2f",
-                    self.name,
-                    epoch,
-                    losses["loss"],
-                    score[0],
-                )
+                shown = ", ".join(f"{name.removeprefix('val_')} {value:.2f}" for name, value in figures.items())
+                steps.set_postfix_str(f"epoch {epoch}: {shown}", refresh=False)
+                logger.info("%s: epoch %d, loss %.3f, validation %s", self.name, epoch, losses["loss"], shown)
                 if self.report:
                     self.report(progress.history)
+
+    def _scores(self, progress: Progress) -> list[float]:
+        return [row[self.best_by] * (1 if self.higher_is_better else -1) for row in progress.history]
+
+    def _epochs_without_gain(self, progress: Progress) -> int:
+        return len(scores) - 1 - scores.index(max(scores)) if (scores := self._scores(progress)) else 0
 
     def _train_epoch(self, optimiser: Optimiser, epoch: int, progress: Progress, steps: tqdm) -> dict[str, float]:
         # All random state follows from the seed and the epoch, so a resumed epoch repeats exactly.

@@ -5,17 +5,17 @@ from vltint.config.data import DEFAULT_PROTOCOLS
 def raw_annotations(name):
     dataset = DATASETS[name]
     if dataset.synthetic:
-        return [f"raw/{name}/{split}.json" for split in dataset.splits]
-    return [f"raw/{name}/{file}" for file in locations.annotation_downloads(dataset)]
+        return [DataPaths(STUDY.name, name).raw / f"{split}.json" for split in dataset.splits]
+    return [DataPaths(STUDY.name, name).raw / file for file in locations.annotation_downloads(dataset)]
 
 
 def raw_videos(name):
     is_made = DATASETS[name].synthetic or locations.fetches_videos(DATASETS[name])
-    return [f"raw/{name}/videos"] if is_made and STUDY.extracts(name) else []
+    return [DataPaths(STUDY.name, name).raw / "videos"] if is_made and STUDY.lists_videos(name) else []
 
 
 def protocols_to_check(wildcards):
-    return named(protocols=own) if (own := dataset_of(wildcards).protocols) != DEFAULT_PROTOCOLS else []
+    return named(protocols=chosen) if (chosen := dataset_of(wildcards).protocols) != DEFAULT_PROTOCOLS else []
 
 
 def downloaded(dataset, files):
@@ -30,5 +30,5 @@ def drawn(dataset):
 def unpacked(wildcards):
     if not locations.fetches_videos(dataset_of(wildcards)):
         return []
-    own = [contents(archive) for archive in locations.own_archives(STUDY, wildcards.dataset)]
-    return named(archives=locations.archive_names(dataset_of(wildcards))) + own
+    archives = [contents(archive) for archive in locations.users_archives(STUDY, wildcards.dataset)]
+    return named(archives=locations.archive_names(dataset_of(wildcards))) + archives

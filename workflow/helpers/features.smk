@@ -15,8 +15,7 @@ def extraction_settings(wildcards):
 def text_settings(wildcards):
     captions = [contents(file) for file in locations.scene_word_captions(STUDY, wildcards.dataset)]
     if captions:  # of which the scored videos' are left out
-        ids = Path(DATA.format(dataset=wildcards.dataset), "ids.json")
-        captions += indexed(ids, *(("durations", split) for split in dataset_of(wildcards).evaluated))
+        captions += indexed(data_of(wildcards).ids, *(("durations", split) for split in dataset_of(wildcards).evaluated))
     return named(**identities.text_of(STUDY), imported=is_without_labels(wildcards)) + captions
 
 
@@ -25,8 +24,8 @@ def is_without_labels(wildcards):
     return bool(dataset_of(wildcards).is_imported or not STUDY.parts)
 
 
-def if_extracted(name, files):
-    return files if STUDY.extracts(name) else []
+def listing_of(name):
+    return [DataPaths(STUDY.name, name).listing] if STUDY.lists_videos(name) else []
 
 
 def stream_settings(wildcards):
@@ -37,11 +36,12 @@ def stream_settings(wildcards):
 
 
 def embedded_frames(wildcards):
-    """Imported ones must fit the text network."""
+    """Imported frame embeddings must fit the text network."""
     return from_index(wildcards, ("widths", "words")) if dataset_of(wildcards).is_streams_alone else []
 
 
 def index_settings(wildcards):
     dataset = dataset_of(wildcards)
     blind = {} if STUDY.parts else {"extractors.snippets": STUDY.extractors.snippets}
-    return named(min_coverage=dataset.min_coverage, validation=dataset.validation, **blind, **dataset.unchecked_setting)
+    frames = {"frames": True} if STUDY.shows_frames(wildcards.dataset) else {}
+    return named(min_coverage=dataset.min_coverage, validation=dataset.validation, **blind, **frames, **dataset.unchecked_setting)

@@ -1,38 +1,39 @@
 # The input and params functions of rules/report.smk.
 from vltint._base import fingerprints
 from vltint._base.files import read_record
-from vltint._base.layout import ResultPaths
 from vltint._base.secrets import name_of_address
 from vltint._workflow.code.sources import PACKAGE
 from vltint.reporting import catalogue, local_store
-from vltint.reporting.notes import features_note
-from vltint.reporting.results import scored_files
+from vltint.reporting.blocks import features_note
+from vltint.reporting.results import scored_runs
 from vltint.reporting.mlflow_store import server
 
-PATHS = ResultPaths(STUDY.name)
-SCORED = [scored for scored, _ in scored_files(STUDY)]
-SCORES = [str(PATHS.scores(*scored)) for scored in SCORED]
+SCORED = list(scored_runs(STUDY))
+SCORES = [scored.scores for scored in SCORED]
 PLANS = catalogue.plans(STUDY)
-TABLES = expand(f"{RESULTS}/tables/{{name}}", name=list(catalogue.table_names(STUDY)))
+TRAINED_ON = list(DATASETS) if STUDY.variants else []
 
 
-def table_files(name, subcategory, suffixes=("tex", "md", "csv"), **labels):
-    files = {suffix: f"{RESULTS}/tables/{name}.{suffix}" for suffix in suffixes}
+def all_tables(*suffixes):
+    return [RESULTS.table(name, suffix) for name in catalogue.table_names(STUDY) for suffix in suffixes]
+
+
+def table_files(name, subcategory, suffixes=("tex", "md", "csv", "html"), **labels):
     place = {"category": "Tables", "subcategory": subcategory}
-    return [report(file, **place, labels={**labels, "format": suffix}) for suffix, file in files.items()]
+    return [report(RESULTS.table(name, suffix), **place, labels={**labels, "format": suffix}) for suffix in suffixes]
 
 
-def with_statistics(scored_files):
-    return [str(path(*scored)) for scored in scored_files for path in (PATHS.scores, PATHS.statistics)]
+def with_statistics(runs):
+    return [path for scored in runs for path in (scored.scores, scored.statistics)]
 
 
 def scores_in_table(wildcards):
-    return with_statistics(catalogue.files_read(STUDY, PLANS[wildcards.table]))
+    return with_statistics(catalogue.runs_read(STUDY, PLANS[wildcards.table]))
 
 
 def scores_in_sweep(wildcards):
     place, trials = (wildcards.dataset, dataset_of(wildcards).validation), STUDY.sweeps[wildcards.sweep]
-    return with_statistics(s for s in SCORED if (s.dataset, s.split) == place and STUDY.variant_of(s.row) in trials)
+    return with_statistics(s for s in SCORED if (s.dataset, s.split) == place and STUDY.rows[s.row].variant in trials)
 
 
 def declaration(wildcards):
@@ -40,13 +41,20 @@ def declaration(wildcards):
     return named(table=plan.settings, lines=catalogue.lines(STUDY, plan))
 
 
-def of_each_run(pattern, **wildcards):
-    runs = {"row": STUDY.variants} if "{row}" in pattern else {"variant": STUDY.trainings}
-    return expand(pattern, **(runs | {"seed": STUDY.seeds} | wildcards), allow_missing=True)
+def of_each_training(pattern, **wildcards):
+    return expand(pattern, variant=STUDY.trainings, seed=STUDY.seeds, **wildcards, allow_missing=True)
 
 
-def last_split(wildcards):
-    return dataset_of(wildcards).evaluated[-1]
+def predictions_of_models(wildcards):
+    place = wildcards.dataset, dataset_of(wildcards).evaluated[-1]
+    return [s.predictions for s in SCORED if (s.dataset, s.split) == place and (row := STUDY.rows[s.row]).variant and row.is_listed]
+
+
+def predictions_in_report(wildcards):
+    """Each row's first run, unless its file is lost."""
+    lost = {scored for scored, file in SYSTEM_FILES.items() if file in files_without_rule() and file.is_lost}
+    runs = (runs_of(STUDY, *split, name)[:1] for split in STUDY.scored_splits for name in STUDY.rows)
+    return [scored.predictions for first in runs for scored in first if scored not in lost]
 
 
 def shown_settings(wildcards):
@@ -55,7 +63,9 @@ def shown_settings(wildcards):
         datasets=[[name, d.title, d.evaluated, d.validation, d.missing_videos, d.protocols] for name, d in DATASETS.items()],
         sources=[bool(d.synthetic) for d in DATASETS.values()],
         features=[features_note(STUDY, name) for name in DATASETS],
-        rows=[*STUDY.seeded_rows, *STUDY.controls, *STUDY.systems],
+        published=fingerprints.of_value([d.model_dump(include={"published", "main_rows"}) for d in DATASETS.values()]),
+        rows=[name for name, row in STUDY.rows.items() if row.is_listed],
+        explanations=fingerprints.of_value([row.explanation for row in STUDY.rows.values()]),
         seeds=STUDY.seeds,
         sweeps=STUDY.sweeps,
         names=fingerprints.of_value({row: printed.model_dump() for row, printed in STUDY.names.items()}),
@@ -64,6 +74,6 @@ def shown_settings(wildcards):
 
 def mirror_attempt(wildcards):
     """Goes up when MLflow was out of reach or something local is deleted, which makes the job run again."""
-    last = read_record(PATHS.mirror_state, "results") if PATHS.mirror_state.exists() else {"attempt": 0}
-    is_level = last.get("is_level") and (server() or local_store.is_as_seen(PATHS.mirror_state, last["artifacts"]))
+    last = read_record(RESULTS.mirror_state, "results") if RESULTS.mirror_state.exists() else {"attempt": 0}
+    is_level = last.get("is_level") and (server() or local_store.is_as_seen(RESULTS.mirror_state, last["artifacts"]))
     return f"attempt={last['attempt'] + (not is_level)}"

@@ -1,7 +1,9 @@
 # From addresses, archives and the user's folders to checked annotations and a list of the videos.
 #
 # A checkpoint makes Snakemake judge the later jobs again when it ends, and drop those whose inputs came out the same.
-# The user's own files are params, not inputs: a clone may lack them, and its results still stand.
+# The user's files are params, not inputs: a clone may lack them, and its results still stand.
+
+
 include: "../helpers/data.smk"
 
 
@@ -9,7 +11,7 @@ checkpoint fetch_annotations:
     """Downloads an annotation file and verifies it."""
     output:
         # Not deleted beforehand, since the user may have put it there by hand.
-        update(f"{RAW}/{{file}}"),
+        file=update(DATA.raw / "{file}"),
     log:
         f"{LOGS}/fetch_annotations/{{dataset}}/{{file}}.log",
     wildcard_constraints:
@@ -21,18 +23,18 @@ checkpoint fetch_annotations:
         **resources_for("fetch_annotations"),
     params:
         source=lambda w: downloaded(dataset_of(w), [w.file]),
-        vltint=vltint_job,
+        vltint=job_command,
     shell:
-        "{params.vltint} fetch_annotations dataset={wildcards.dataset} file={wildcards.file} --log {log}"
+        "{params.vltint} fetch_annotations {log:q}"
 
 
 checkpoint fetch_videos:
     """Downloads the videos' archives, or takes the user's, and unpacks them."""
     input:
         # Faulty annotations should stop a run before the download, and a corrected caption not start one.
-        ancient(f"{DATA}/ids.json"),
+        ancient(DATA.ids),
     output:
-        directory(f"{RAW}/videos"),
+        videos=directory(DATA.raw / "videos"),
     log:
         f"{LOGS}/fetch_videos/{{dataset}}.log",
     wildcard_constraints:
@@ -43,9 +45,9 @@ checkpoint fetch_videos:
         **resources_for("fetch_videos"),
     params:
         source=unpacked,
-        vltint=vltint_job,
+        vltint=job_command,
     shell:
-        "{params.vltint} fetch_videos dataset={wildcards.dataset} --log {log}"
+        "{params.vltint} fetch_videos {log:q}"
 
 
 for name, dataset in [(name, d) for name, d in DATASETS.items() if d.synthetic]:
@@ -55,8 +57,8 @@ for name, dataset in [(name, d) for name, d in DATASETS.items() if d.synthetic]:
         name:
             for_dataset("draw_sample", name)
         output:
-            videos=directory(f"{RAW}/videos"),
-            annotations=per_split(f"{RAW}/{{split}}.json", dataset.splits),
+            videos=directory(DATA.raw / "videos"),
+            annotations=[DATA.raw / f"{split}.json" for split in dataset.splits],
         log:
             f"{LOGS}/draw_sample/{{dataset}}.log",
         wildcard_constraints:
@@ -67,9 +69,9 @@ for name, dataset in [(name, d) for name, d in DATASETS.items() if d.synthetic]:
         params:
             settings=lambda w: named(synthetic=dataset_of(w).synthetic),
             code=code_of("draw_sample"),
-            vltint=vltint_job,
+            vltint=job_command,
         shell:
-            "{params.vltint} draw_sample dataset={wildcards.dataset} --log {log}"
+            "{params.vltint} draw_sample {log:q}"
 
 
 for name, dataset in DATASETS.items():
@@ -81,8 +83,8 @@ for name, dataset in DATASETS.items():
         input:
             raw_annotations(name),
         output:
-            annotations=per_split(f"{DATA}/annotations/{{split}}.json", dataset.splits),
-            ids=f"{DATA}/ids.json",
+            annotations=[DATA.annotations(split) for split in dataset.splits],
+            ids=DATA.ids,
         log:
             f"{LOGS}/read_annotations/{{dataset}}.log",
         wildcard_constraints:
@@ -93,27 +95,25 @@ for name, dataset in DATASETS.items():
         params:
             settings=lambda w: named(splits=list(dataset_of(w).splits.items()), **dataset_of(w).unchecked_setting),
             protocols=protocols_to_check,
-            own_files=lambda w: [contents(file) for file in locations.own_annotations(STUDY, w.dataset)],
+            files=lambda w: [contents(file) for file in locations.users_annotations(STUDY, w.dataset)],
             downloaded=lambda w: downloaded(dataset_of(w), locations.annotation_downloads(dataset_of(w))),
             drawn=lambda w: drawn(dataset_of(w)),
             code=code_of("read_annotations"),
-            vltint=vltint_job,
+            vltint=job_command,
         shell:
-            "{params.vltint} read_annotations dataset={wildcards.dataset} --log {log}"
+            "{params.vltint} read_annotations {log:q}"
 
 
 checkpoint list_videos:
     """Finds each annotated video's files and hashes them."""
     input:
-        ids=f"{DATA}/ids.json",
+        ids=DATA.ids,
         videos=lambda w: ancient(raw_videos(w.dataset)),
     output:
         # Kept if the job fails: where the videos are absent, it cannot be made again.
-        update(f"{DATA}/videos.json"),
+        listing=update(DATA.listing),
     log:
         f"{LOGS}/list_videos/{{dataset}}.log",
-    wildcard_constraints:
-        dataset=one_of(DATASETS),
     threads: threads_for("list_videos")
     resources:
         **resources_for("list_videos"),
@@ -122,6 +122,6 @@ checkpoint list_videos:
         unpacked=unpacked,
         drawn=lambda w: drawn(dataset_of(w)),
         code=code_of("list_videos"),
-        vltint=vltint_job,
+        vltint=job_command,
     shell:
-        "{params.vltint} list_videos dataset={wildcards.dataset} --log {log}"
+        "{params.vltint} list_videos {log:q}"

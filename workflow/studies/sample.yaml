@@ -1,12 +1,6 @@
 # Every variant, small, on videos drawn from a seed.
 datasets:
-  sample:
-    title: Sample
-    synthetic:
-      videos: {train: 256, val: 32, test: 64}
-    splits: {train: train.json, val: val.json, test: test.json}
-    shards: 2
-
+  sample: {extends: sample}
 extractors: {name: pixels, snippets: 12}
 variants: all
 seeds: [0]

@@ -9,12 +9,12 @@ from vltint._workflow.code.definitions import hash_of, resolve
 from vltint._workflow.code.modules import module_at
 from vltint._workflow.code.param import BUILT_IN, roots
 from vltint._workflow.code.sources import PACKAGE
+from vltint._workflow.steps import STEPS
 
 
 def current_hashes() -> dict[str, str]:
     """Of every step, every built-in class, and every public name, which a module of the user's may import."""
-    steps = (path.stem for path in PACKAGE.glob("_workflow/steps/[!_]*.py"))
-    entries = {entry for step in steps for entry in roots(step, *BUILT_IN.values())}
+    entries = {entry for step in STEPS for entry in roots(step, *BUILT_IN.values())}
     public = ["vltint", *(f"vltint.{path.name.removesuffix('.py')}" for path in PACKAGE.glob("[!_]*"))]
     for module in filter(None, map(module_at, public)):
         for statement in (each for each in module.statements.get("__all__", ()) if isinstance(each, ast.Assign)):

@@ -17,9 +17,9 @@ _NOT_FOLLOWED = {
         "_base.allocator _base.cuda _base.errors _base.files _base.fingerprints _base.gpus _base.install",
         "_base.layout _base.plugins _base.progress models.trust",
         "data.disk data.download features.networks.hub reporting.tracking",
-        "config.data config.decoders config.load config.study config.definitions config.variant",
+        "config.data config.names config.shipped config.study config.variant _study.study systems.rows",
         "_workflow.identities _workflow.code.users _workflow.digests _workflow.job _workflow.kept _workflow.locations",
-        "_workflow.torchrun _workflow.training_key",
+        "_workflow.torchrun _workflow.dependencies",
     )
     for name in names.split()
 }

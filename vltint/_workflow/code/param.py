@@ -9,13 +9,22 @@ from vltint._workflow import digests
 from vltint._workflow.code.definitions import Definition, hash_of, reached_from, resolve
 from vltint._workflow.code.modules import is_ours
 from vltint._workflow.code.users import data_files, hash_and_uses, users_modules
-from vltint.config.decoders import DECODERS
+from vltint._workflow.steps import STEPS
+from vltint.config.names import DECODERS
 from vltint.features.presets import IMPORTER_CLASS, PIXELS_CLASS, PRETRAINED_CLASS
+from vltint.metrics.registry import METRIC_CLASSES
+from vltint.systems.rows import SYSTEM_CLASSES
 
 # The package's classes that a step loads by name. A param leaves out their modules, so that they can move.
-BUILT_IN = {
-    name.partition(":")[2]: name for name in (*DECODERS.values(), IMPORTER_CLASS, PIXELS_CLASS, PRETRAINED_CLASS)
-}
+_LOADED = (
+    *DECODERS.values(),
+    IMPORTER_CLASS,
+    PIXELS_CLASS,
+    PRETRAINED_CLASS,
+    *METRIC_CLASSES.values(),
+    *SYSTEM_CLASSES,
+)
+BUILT_IN = {name.partition(":")[2]: name for name in _LOADED}
 
 
 def code_param(step: str, *classes: str, released: Mapping[str, str] | None = None) -> str:
@@ -39,12 +48,14 @@ def label(step: str, *classes: str) -> str:
 def named_in(param: str) -> list[str] | None:
     """The step and the classes of a code param. None for any other param."""
     named = re.fullmatch(r"code\((.+)\)=[\w+]+", param)
-    return named and [BUILT_IN.get(name, name) for name in named[1].split(",")]
+    if not named or named[1].split(",")[0] not in STEPS:  # such as a step that an earlier release had
+        return None
+    return [BUILT_IN.get(name, name) for name in named[1].split(",")]
 
 
 def roots(step: str, *classes: str) -> set[tuple[str, Definition]]:
     """Where the job enters the package: its step, its built-in classes, and all that the user's modules use."""
-    (run,), _ = resolve(["vltint", "_workflow", "steps", step, "run"])
+    (run,), _ = resolve(["vltint", "_workflow", "steps", STEPS[step].module, step])
     entered = [each for name in classes if is_ours(name) for each in resolve(re.split("[.:]", name))[0]]
     entered += [each for module in users_modules(classes) for each in hash_and_uses(module)[1]]
     return {(f"step {step}", run), *((each.name, each) for each in entered)}

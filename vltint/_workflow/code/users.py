@@ -1,4 +1,4 @@
-"""The user's own modules. Each counts whole, since it may do anything when it is imported."""
+"""The user's modules. Each counts whole, since it may do anything when it is imported."""
 
 import ast
 from collections.abc import Iterable

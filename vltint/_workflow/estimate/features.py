@@ -12,11 +12,10 @@ import numpy as np
 
 from vltint._base.allocator import reuse_freed_memory
 from vltint._base.errors import InputError
-from vltint._base.files import read_record
 from vltint._base.layout import DataPaths
-from vltint._workflow.locations import media_folders
+from vltint._study.study import Study
+from vltint._workflow.locations import video_files
 from vltint.config.data import TRAIN
-from vltint.config.study import Study
 from vltint.data.splits import read_split
 from vltint.features.base import Extractors
 from vltint.features.presets import build_extractors
@@ -52,17 +51,16 @@ def try_features(number: int, study: Study, dataset: str, scratch: Path) -> Feat
         per_video = per_snippet * count + time.perf_counter() - written
         widths = {part: features.arrays[part].shape[1] for part in study.parts if part in features.arrays}
     text = _SampledText(extractors)
-    videos = [video for video in read_split(real.annotations(TRAIN))[0] if video.events]
-    build_text(paths, videos, text, extractors.labels() if study.parts else [])
+    if study.variants:
+        videos = [video for video in read_split(real.annotations(TRAIN))[0] if video.events]
+        build_text(paths, videos, text, extractors.labels() if study.parts else [])
     return FeatureTrial(paths, {"extractor": extractor, "widths": widths}, loading, per_video, text.seconds)
 
 
 def _videos(study: Study, dataset: str, scratch: DataPaths) -> list[Path]:
-    paths = DataPaths(study.name, dataset)
-    if not paths.listing.exists():
+    if not DataPaths(study.name, dataset).listing.exists():
         return [_made_video(scratch.root / "made.mp4")]
-    folder = media_folders(paths, study.datasets[dataset])["video"][0]
-    files = [folder / each["files"]["video"] for each in read_record(paths.listing, "data")["videos"].values()]
+    files = list(video_files(study, dataset).values())
     return [files[index] for index in np.random.default_rng(0).permutation(len(files))]
 
 

@@ -14,12 +14,18 @@ from snakemake.utils import available_cpu_count
 from vltint._base import progress
 from vltint._base.gpus import visible_gpus
 from vltint._workflow.devices import require_working_gpus
+from vltint._workflow.steps import STEPS
 from vltint.config.resources import JobResources
 
 _Result = TypeVar("_Result")
 _MOST_TRIALS_AT_ONCE = 4
 # What a step imports only once it runs.
-_LATE_IMPORTS = {"train": ["torch._dynamo", "mlflow.store.tracking.sqlalchemy_store"], "track": ["mlflow"]}
+_LATE_IMPORTS = {
+    "train": ["torch._dynamo", "mlflow.store.tracking.sqlalchemy_store"],
+    "predict": ["vltint.systems.trained"],
+    "curves": ["vltint.reporting.curves"],
+    "track": ["mlflow"],
+}
 
 
 def cores() -> int:
@@ -58,7 +64,7 @@ def seconds_to_start(steps: Sequence[str]) -> dict[str, float]:
     """Every job is a process, which must first import its step."""
 
     def timed(step: str) -> float:
-        modules = ["vltint.cli.main", f"vltint._workflow.steps.{step}", *_LATE_IMPORTS.get(step, ())]
+        modules = ["vltint.cli.main", f"vltint._workflow.steps.{STEPS[step].module}", *_LATE_IMPORTS.get(step, ())]
         program = f"import gc; gc.disable(); import {', '.join(modules)}; gc.freeze()"  # as a job does
         started = time.perf_counter()
         subprocess.run([sys.executable, "-P", "-c", program], check=True)

@@ -2,8 +2,8 @@
 
 import math
 import time
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,20 +12,24 @@ import torch
 
 from vltint._base.cuda import default_device, deterministic_kernels
 from vltint._base.layout import DataPaths
+from vltint._study.study import Study
 from vltint._workflow.estimate.features import STAND_IN
-from vltint._workflow.locations import stream_folders, stream_words
+from vltint._workflow.locations import feature_store, stream_words
 from vltint.config.data import TRAIN
-from vltint.config.study import Study
+from vltint.config.decoding import DecodingSettings
 from vltint.data.events import Video
 from vltint.data.splits import read_split
 from vltint.data.vocabulary import EOS
 from vltint.features.loading import TrainingSet, VideoSet, batches
 from vltint.features.remembering import as_in_later_epochs
 from vltint.features.store import Features
+from vltint.features.streams.alignment import FeatureStore
 from vltint.features.text_store import TextStore
 from vltint.losses import Objective
+from vltint.models.base import CaptionModel
+from vltint.models.captioning import GREEDY, caption_videos
 from vltint.models.vltint import VLTinT
-from vltint.search import caption_videos
+from vltint.training.cost import seconds_each
 from vltint.training.optimiser import Optimiser
 from vltint.training.starting import untrained_model
 
@@ -44,17 +48,13 @@ class ModelTrial:
 
 
 @dataclass(frozen=True)
-class _StandIns(VideoSet):
-    """Each video has its own events, and the one file of features."""
+class _StandIns(FeatureStore):
+    """Every video has the one file of features, spread over its annotated length."""
 
-    def __getitem__(self, index: int) -> Any:
-        video = self.videos[index]
-        duration = video.duration or max(event.end for event in video.events) or 1
-        events = tuple(replace(e, start=e.start / duration, end=e.end / duration) for e in video.events)
-        return VideoSet.__getitem__(replace(self, videos=[Video(video.id, 1.0, events)]), 0)
+    durations: Mapping[str, float] = field(default_factory=dict)
 
-    def features(self, name: str) -> Features:
-        return super().features(STAND_IN)
+    def read(self, video: str) -> Features:
+        return replace(super().read(STAND_IN), duration=self.durations[video])
 
 
 def try_models(
@@ -62,27 +62,32 @@ def try_models(
 ) -> dict[str, ModelTrial]:
     """`paths` has the data set's features, or those that stand in for them."""
     real, data, device = DataPaths(study.name, dataset), study.datasets[dataset], default_device()
-    kind, split_file = (VideoSet, real.usable) if paths == real else (_StandIns, real.annotations)
+    split_file = real.usable if paths.root == real.root else real.annotations
     training, validation = (_shuffled(split_file(split)) for split in (TRAIN, data.validation))
-    trials = {}
+    durations = {v.id: v.duration or max(event.end for event in v.events) or 1 for v in (*training, *validation)}
+    sentences, trials = [event.sentence for video in training for event in video.events], {}
     for name, variant in study.variants.items():
         text = TextStore(paths.text, stream_words(study, dataset, name))
-        model = untrained_model(variant.model, index, text)
-        streams = stream_folders(study, dataset, variant.model.parts)
-        videos = kind(training, paths.features, index["extractor"], variant.model, text.lexicon, streams=streams)
+        model = untrained_model(variant.model, index, text, sentences)
+        store = feature_store(study, dataset, variant.model.parts, index["extractor"])
+        if paths.root != real.root:
+            store = _StandIns(paths.features, {}, index["extractor"], durations)
+        videos = VideoSet(training, store, variant.model, text.lexicon, model.words_as_text)
         objective = Objective(model, variant.loss, text.word_vectors.shape[1]).to(device)
         optimiser = Optimiser(objective, variant.training, 100 * _MOST_STEPS)
         with deterministic_kernels(variant.training.deterministic):
             step = _seconds_per_step(optimiser, TrainingSet(videos, text, paths.sentence_vectors, data.max_events))
-            checkpoint = _seconds(torch.save, optimiser.state_dict(), scratch / f"{number}.pt")
+            started = time.perf_counter()
+            torch.save(optimiser.state_dict(), scratch / f"{number}.pt")
+            checkpoint = time.perf_counter() - started
             some = replace(videos, videos=validation[: _MOST_CAPTIONED if step < 1 else 4])
             model = _writing_usual_lengths(optimiser.average, text)
-            greedy = own = _seconds(caption_videos, model, some) / len(some)
-            if variant.decoding.beam > 1 or variant.decoding.block_ngrams:
+            greedy = chosen = _seconds_per_video(model, some, GREEDY)
+            if variant.decoding != GREEDY:
                 few = replace(some, videos=some.videos[: math.ceil(2 * len(some) / variant.decoding.beam)])
-                own = _seconds(caption_videos, model, few, **variant.decoding.model_dump()) / len(few)
+                chosen = _seconds_per_video(model, few, variant.decoding)
         size = sum(tensor.nbytes for tensor in model.state_dict().values()) + text.lexicon.scene_vectors.nbytes
-        trials[name] = ModelTrial(step, checkpoint, greedy, own, size)
+        trials[name] = ModelTrial(step, checkpoint, greedy, chosen, size)
     return trials
 
 
@@ -91,29 +96,25 @@ def _shuffled(split: Path) -> list[Video]:
     return [videos[index] for index in np.random.default_rng(0).permutation(len(videos))]
 
 
-def _seconds(action: Callable[..., object], *arguments: Any, **options: Any) -> float:
+def _seconds_per_video(model: CaptionModel, videos: VideoSet, decoding: DecodingSettings) -> float:
     started = time.perf_counter()
-    action(*arguments, **options)
-    return time.perf_counter() - started
+    count = sum(map(len, caption_videos(model, videos, decoding)))
+    return (time.perf_counter() - started) / count
 
 
 def _seconds_per_step(optimiser: Optimiser, videos: TrainingSet) -> float:
     """After one step that warms up, and with the loading of each batch."""
     size = min(optimiser.settings.batch_size, len(videos))
     groups = [[(step * size + place) % len(videos) for place in range(size)] for step in range(_MOST_STEPS)]
-    ends = []
     device = next(optimiser.objective.parameters()).device
-    for batch in batches(videos if device.type == "cuda" else as_in_later_epochs(videos), groups, device):
-        optimiser.step(batch)
-        ends.append(time.perf_counter())
-        if len(ends) > 2 and ends[-1] - ends[0] > _SECONDS:
-            break
-    return (ends[-1] - ends[0]) / (len(ends) - 1)
+    loaded = batches(videos if device.type == "cuda" else as_in_later_epochs(videos), groups, device)
+    return float(np.mean(seconds_each(optimiser.step, loaded, _SECONDS)))
 
 
-def _writing_usual_lengths(model: VLTinT, text: TextStore) -> VLTinT:
+def _writing_usual_lengths(model: CaptionModel, text: TextStore) -> CaptionModel:
     """An untrained model would end its sentences at random. A batch runs on past its mean length."""
     length = int(np.percentile(list(map(len, text.sentences)), 75))
     model.settings = model.settings.model_copy(update={"max_words": min(length, model.settings.max_words)})
-    model.get_parameter("head.3.bias")[EOS] = -1e4
+    if isinstance(model, VLTinT):
+        model.get_parameter("head.3.bias")[EOS] = -1e4
     return model

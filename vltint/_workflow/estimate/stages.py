@@ -10,6 +10,7 @@ from statistics import mean
 
 from vltint._base.files import read_record
 from vltint._base.layout import DataPaths
+from vltint._study.study import Study
 from vltint._workflow.estimate import machine
 from vltint._workflow.estimate.features import STAND_IN, FeatureTrial, try_features
 from vltint._workflow.estimate.models import ModelTrial, try_models
@@ -17,10 +18,10 @@ from vltint._workflow.locations import fetches_videos
 from vltint._workflow.steps.time_variants import ROUNDS, VIDEOS
 from vltint.config.data import TRAIN
 from vltint.config.resources import JobResources
-from vltint.config.study import Study
 from vltint.data.splits import References, read_split
 from vltint.features.store import feature_path
 from vltint.metrics.paragraphs import evaluate_sentences
+from vltint.metrics.registry import BUILT_IN
 from vltint.reporting.catalogue import table_names
 
 logger = logging.getLogger(__name__)
@@ -51,15 +52,15 @@ def estimate(study: Study, has_features: bool, scratch: Path) -> Iterator[Stage]
             trials = machine.side_by_side(study.resources.extract, shards, try_features, study, dataset, scratch)
             yield from _feature_stages(study, dataset, trials, starts["extract"])
             paths, index = trials[0].paths, trials[0].index
-        logger.info("Trying %d variants on %s.", len(study.variants), dataset)
-        jobs = len(study.trainings) * len(study.seeds)
-        tried = machine.side_by_side(study.resources.train, jobs, try_models, study, dataset, paths, index, scratch)
-        models = {
-            name: ModelTrial(*map(mean, zip(*(astuple(each[name]) for each in tried), strict=True)))
-            for name in study.variants
-        }
-        counts = _video_counts(study, dataset, has_features)
-        yield _training(study, dataset, models, counts, starts["train"])
+        counts, models = _video_counts(study, dataset, has_features), {}
+        if jobs := len(study.trainings) * len(study.seeds):
+            logger.info("Trying %d variants on %s.", len(study.variants), dataset)
+            tried = machine.side_by_side(study.resources.train, jobs, try_models, study, dataset, paths, index, scratch)
+            for name in study.variants:
+                models[name] = ModelTrial(*map(mean, zip(*(astuple(each[name]) for each in tried), strict=True)))
+            yield _training(study, dataset, models, counts, starts["train"])
+        untimed = (row for row in study.rows_on(dataset) if row.runs_network and not row.variant)
+        yield from (Stage(f"{dataset}: {row.name}", None) for row in untimed)
         yield _evaluation(study, dataset, models, counts, starts)
     reports = [starts["score_table"] for _ in table_names(study)] + [starts[step] for step in _LAST_STEPS]
     reports += [starts["score_table"]] * len(study.datasets) * len(study.trainings) * len(study.seeds)  # pack_model
@@ -75,7 +76,7 @@ def _wall_seconds(resources: JobResources, jobs: Sequence[float]) -> float:
 
 
 def _video_counts(study: Study, dataset: str, has_features: bool) -> dict[str, int]:
-    """By split, those that are at hand or, before a download, all."""
+    """How many videos each split has at hand. Before a download, all of its videos count."""
     paths = DataPaths(study.name, dataset)
     if has_features:
         return {split: len(read_split(paths.usable(split))[0]) for split in study.datasets[dataset].splits}
@@ -90,7 +91,7 @@ def _size(files: Iterable[Path]) -> int:
 
 def _feature_stages(study: Study, dataset: str, trials: list[FeatureTrial], start: float) -> Iterator[Stage]:
     data, paths = study.datasets[dataset], trials[0].paths
-    if study.parts and fetches_videos(data) and not DataPaths(study.name, dataset).listing.exists():
+    if study.lists_videos(dataset) and fetches_videos(data) and not DataPaths(study.name, dataset).listing.exists():
         logger.warning("%s is not unpacked yet, so a made video of two minutes stands in for its videos.", dataset)
         archives = _size(Path(name).expanduser() for name in data.videos or ())
         downloaded = data.video_download.bytes if data.video_download else 0
@@ -120,9 +121,9 @@ def _evaluation(
     study: Study, dataset: str, models: dict[str, ModelTrial], counts: dict[str, int], starts: dict[str, float]
 ) -> Stage:
     videos = sum(counts[split] for split in study.datasets[dataset].evaluated)
-    rows = [models[study.variant_of(row)] for row in study.seeded_rows * len(study.seeds) + study.swap_checks]
-    predictions = [starts["predict"] + videos * trial.prediction_per_video for trial in rows]
-    scorings = [starts["score"] + _scoring_seconds(study, dataset, videos)] * (len(rows) + len(study.controls))
+    runs = [row for row in study.rows_on(dataset) for _ in {seed for seeds in row.seeds.values() for seed in seeds}]
+    predictions = [starts["predict"] + videos * models[row.variant].prediction_per_video for row in runs if row.variant]
+    scorings = [starts["score"] + _scoring_seconds(study, dataset, videos)] * len(runs)
     seconds = _wall_seconds(study.resources.predict, predictions) + _wall_seconds(study.resources.other, scorings)
     return Stage(f"{dataset}: captions and scores", seconds + starts["time_variants"] + _timing_seconds(study, models))
 
@@ -145,6 +146,8 @@ def _scoring_seconds(study: Study, dataset: str, videos: int) -> float:
     for _ in range(2):
         started = time.perf_counter()
         for protocol in data.protocols:
-            evaluate_sentences(said, References({name: references.paragraphs[name] for name in said}), protocol)
+            evaluate_sentences(
+                said, References({name: references.paragraphs[name] for name in said}), protocol, BUILT_IN
+            )
         times.append(time.perf_counter() - started)
     return max(times[0] - times[1], 0) + times[1] * videos / len(some)

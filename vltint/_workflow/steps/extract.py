@@ -28,24 +28,24 @@ logger = logging.getLogger(__name__)
 Listing = dict[str, dict[str, Any]]  # entries of videos.json, by id
 
 
-def run(task: Task, dataset: str, shard: int) -> None:
+def extract(task: Task, dataset: str, shard: int) -> None:
     worker, shards = _Worker(task, dataset), task.study.datasets[dataset].shards
-    listed = read_record(worker.paths.listing, "data")["videos"]
+    listed = read_record(task.input.listing, "data")["videos"]
     # By hash, so that adding a video moves no other.
-    own = {name: each for name, each in listed.items() if int(fingerprints.of_value(name), 16) % shards == shard}
+    share = {name: each for name, each in listed.items() if int(fingerprints.of_value(name), 16) % shards == shard}
     videos, unusable = {}, {}
-    for name, outcome in bar(worker.features_of(own), f"extract {dataset}/{shard}", "video", total=len(own)):
+    for name, outcome in bar(worker.features_of(share), f"extract {dataset}/{shard}", "video", total=len(share)):
         if isinstance(outcome, UnusableVideo):
             unusable[name] = outcome.reason
         else:
             videos[name] = worker.summary(name, outcome)
-    logger.info("%s, shard %d: extracted %d of its %d videos", dataset, shard, worker.extracted, len(own))
+    logger.info("%s, shard %d: extracted %d of its %d videos", dataset, shard, worker.extracted, len(share))
     write_record(
-        worker.paths.shard(shard),
+        task.output.shard,
         "data",
         {
             "extractor": worker.identity,
-            "videos": {name: videos[name] for name in own if name in videos},
+            "videos": {name: videos[name] for name in share if name in videos},
             "unusable": unusable,
         },
     )
@@ -89,7 +89,7 @@ class _Worker:
         if len(parts) < len(self.task.study.parts) and (stored := self._stored(name, source)):
             features = Features(stored.duration, features.arrays | stored.arrays, features.labels | stored.labels)
         path = feature_path(self.paths.features, name)
-        write_features(path, features, Origin(self.identity, source, self.task.code))
+        write_features(path, features, Origin(self.identity, source, self.task.param))
         kept.keep(path)  # now, since the shard may take hours
         self.extracted += 1
         return features

@@ -24,7 +24,7 @@ logger = logging.getLogger(__name__)
 _RATE_TOLERANCE = 1.5  # as a factor, of the median video's length
 
 
-def run(task: Task, dataset: str, stream: str) -> None:
+def import_stream(task: Task, dataset: str, stream: str) -> None:
     for source in stream_files(task.study, dataset, stream):
         if not source.is_present:
             raise InputError(f"{source.path.absolute()} is not on this machine. Correct {source.setting}.")
@@ -36,7 +36,7 @@ def run(task: Task, dataset: str, stream: str) -> None:
 
 def _import(task: Task, dataset: str, stream: str) -> None:
     data, paths = task.study.datasets[dataset], DataPaths(task.study.name, dataset)
-    settings, by_split = data.streams[stream], read_record(paths.ids, "data")["durations"]
+    settings, by_split = data.streams[stream], read_record(task.input.ids, "data")["durations"]
     kind, durations = settings.kind_as(stream), {name: d for split in by_split.values() for name, d in split.items()}
     videos, shapes, faults = {}, {}, {}
     with places(settings, durations) as (found, expected):
@@ -72,7 +72,7 @@ def _import(task: Task, dataset: str, stream: str) -> None:
         )
         videos |= {name: _store(paths, stream, name, Track(words=[])) for name in lacking}
         lacking = {}
-    write_record(paths.stream_listing(stream), "data", {"kind": kind, "videos": videos, "lacking": lacking | faults})
+    write_record(task.output.listing, "data", {"kind": kind, "videos": videos, "lacking": lacking | faults})
 
 
 def _require_coverage(by_split: dict[str, Any], lacking: dict[str, str], at_least: float, expected: str) -> None:

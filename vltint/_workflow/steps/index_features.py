@@ -9,11 +9,11 @@ from vltint._base import fingerprints
 from vltint._base.errors import InputError, a_few
 from vltint._base.files import read_record, write_record
 from vltint._base.layout import DataPaths
+from vltint._study.study import Study
 from vltint._workflow.job import Task
 from vltint._workflow.overlap import scored_training_videos
-from vltint._workflow.times import check_times
+from vltint._workflow.steps.read_annotations import check_times
 from vltint.config.data import TRAIN
-from vltint.config.study import Study
 from vltint.data.events import Video
 from vltint.data.folders import require_coverage
 from vltint.data.splits import References, read_split, write_split
@@ -26,7 +26,7 @@ logger = logging.getLogger(__name__)
 _DIFFERENT_SECONDS, _DIFFERENT_SHARE = 2.0, 0.05
 
 
-def run(task: Task, dataset: str) -> None:
+def index_features(task: Task, dataset: str) -> None:
     settings, paths = task.study.datasets[dataset], DataPaths(task.study.name, dataset)
     extractor, extracted, reasons = _extracted(task.study, dataset)
     kinds = {}
@@ -38,8 +38,8 @@ def run(task: Task, dataset: str) -> None:
 
     coverage, usable_ids, also_scored = {}, {}, scored_training_videos(task.study, dataset)
     expected = "files of features that can be read" if settings.is_imported else "videos that can be decoded"
-    for split in settings.splits:
-        videos, references = read_split(paths.annotations(split))
+    for split, annotations, output in zip(settings.splits, task.input.annotations, task.output.usable, strict=True):
+        videos, references = read_split(annotations)
         if split == TRAIN:
             videos = [replace(video, events=tuple(e for e in video.events if e.sentence)) for video in videos]
         lacking = {v.id: reasons.get(v.id, "it has no events") for v in videos if v.id in reasons or not v.events}
@@ -55,7 +55,7 @@ def run(task: Task, dataset: str) -> None:
         paragraphs = {
             video.id: references.paragraphs[video.id] for video in usable if video.id in references.paragraphs
         }
-        write_split(paths.usable(split), usable, References(paragraphs))
+        write_split(output, usable, References(paragraphs))
         usable_ids[split] = [video.id for video in usable]
         durations = _different_durations(usable, extracted) if extracted else {}
         coverage[split] = {
@@ -65,7 +65,7 @@ def run(task: Task, dataset: str) -> None:
             "durations": durations,
         } | ({"also_scored": len(left_out)} if left_out else {})
         _warn(paths, split, coverage[split])
-    if len(usable_ids[settings.validation]) == 1:
+    if len(usable_ids[settings.validation]) == 1 and task.study.variants:
         logger.warning("%s: with one validation video CIDEr means nothing, and cannot pick the best epoch.", dataset)
 
     by_split = {
@@ -80,18 +80,24 @@ def run(task: Task, dataset: str) -> None:
         "widths": _common_widths(extracted) if extracted else {},
         "fingerprints": by_split,
         "imported_labels": sorted(
-            {label for n in usable_ids[TRAIN] for label in extracted.get(n, {}).get("labels", ())}
+            {label for n in usable_ids.get(TRAIN, ()) for label in extracted.get(n, {}).get("labels", ())}
         ),
     }
-    write_record(paths.coverage, "data", {"splits": coverage})
-    write_record(paths.index, "data", index | ({"kinds": kinds} if kinds else {}))
+    if task.study.shows_frames(dataset):
+        listed = read_record(paths.listing, "data")["videos"]
+        index["videos"] = {
+            split: fingerprints.of_value([listed[n]["source"] for n in names]) for split, names in usable_ids.items()
+        }
+    write_record(task.output.coverage, "data", {"splits": coverage})
+    write_record(task.output.index, "data", index | ({"kinds": kinds} if kinds else {}))
 
 
 def _extracted(study: Study, dataset: str) -> tuple[dict[str, Any], dict[str, Any], dict[str, str]]:
     """What made the feature files, each video's summary, and why the other videos have none."""
     settings, paths = study.datasets[dataset], DataPaths(study.name, dataset)
     if not study.parts:
-        return {"name": "none", "snippets": study.extractors.snippets}, {}, {}
+        lacking = read_record(paths.listing, "data")["lacking"] if study.lists_videos(dataset) else {}
+        return {"name": "none", "snippets": study.extractors.snippets}, {}, lacking
     if settings.is_streams_alone:
         return {"name": "imported as streams"}, {}, {}
     extracted, reasons = dict[str, Any](), read_record(paths.listing, "data")["lacking"]

@@ -13,7 +13,7 @@ from vltint.config.streams import SUFFIXES
 from vltint.data.folders import expected_path, list_files, match_files, near_miss, require_coverage, require_folder
 
 
-def run(task: Task, dataset: str) -> None:
+def list_videos(task: Task, dataset: str) -> None:
     settings, paths = task.study.datasets[dataset], DataPaths(task.study.name, dataset)
     folders = media_folders(paths, settings)
     available = {}
@@ -23,7 +23,7 @@ def run(task: Task, dataset: str) -> None:
 
     videos: dict[str, dict[str, Any]] = {}
     lacking: dict[str, str] = {}
-    by_split, name_of = read_record(paths.ids, "data")["durations"], file_names(task.study.name)
+    by_split, name_of = read_record(task.input.ids, "data")["durations"], file_names(task.study.name)
     for split, durations in by_split.items():
         matches = {role: match_files(durations, available[role], folders[role][1]) for role in folders}
         for name, duration in durations.items():
@@ -53,4 +53,4 @@ def run(task: Task, dataset: str) -> None:
             folder = folders["environment"][0]
             expected += near_miss(next(iter(in_split)), folder, list_files(folder, SUFFIXES))
         require_coverage(split, len(durations), in_split, settings.min_coverage, expected)
-    write_record(paths.listing, "data", {"videos": videos, "lacking": lacking})
+    write_record(task.output.listing, "data", {"videos": videos, "lacking": lacking})

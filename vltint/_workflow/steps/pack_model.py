@@ -5,17 +5,17 @@ import shutil
 from pathlib import Path
 
 from vltint._base.files import write_bytes, write_record
-from vltint._base.layout import MODEL_DECODING, MODEL_MODULES, ResultPaths
+from vltint._base.layout import ModelPaths
 from vltint._workflow.code.users import data_files, is_installed, users_modules
 from vltint._workflow.job import Task
-from vltint.reporting.scores import best_of
+from vltint.reporting.blocks import best_of
 
 
-def run(task: Task, dataset: str, variant: str, seed: int) -> None:
-    study, folder = task.study, ResultPaths(task.study.name).model(dataset, variant, seed)
-    _copy_modules(study.classes_to_caption(dataset, variant), folder / MODEL_MODULES)
-    decoding = study.variants[best_of(study, dataset, study.rows_of(variant))].decoding
-    write_record(folder / MODEL_DECODING, "model", {"settings": decoding.model_dump()})
+def pack_model(task: Task, dataset: str, variant: str, seed: int) -> None:
+    study = task.study
+    _copy_modules(study.classes_to_caption(dataset, variant), ModelPaths(task.input.card.parent).modules)
+    decoding = study.variants[best_of(study, dataset, study.variants_of(variant))].decoding
+    write_record(task.output.decoding, "model", {"settings": decoding.model_dump(exclude_none=True)})
 
 
 def _copy_modules(classes: list[str], copy: Path) -> None:

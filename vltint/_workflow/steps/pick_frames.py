@@ -9,42 +9,37 @@ import av
 from PIL import Image
 
 from vltint._base import fingerprints
-from vltint._base.files import read_record, write_bytes, write_record
-from vltint._base.layout import DataPaths, ResultPaths
+from vltint._base.files import write_bytes, write_record
+from vltint._base.layout import ResultPaths
 from vltint._workflow.job import Task
-from vltint._workflow.locations import media_folders, stream_folders
+from vltint._workflow.locations import feature_store, video_files
 from vltint.data.events import Video, middle_snippet
 from vltint.data.splits import read_split
 from vltint.data.video import VideoFile, fitted_size, picture
 from vltint.features.presets import build_extractors
 from vltint.features.store import Features
-from vltint.features.streams.alignment import stored_features
 
 logger = logging.getLogger(__name__)
 
 _VIDEOS, _CANDIDATES, _EVENTS, _PICTURE_SIDES = 4, 60, 6, (240, 420)
 
 
-def run(task: Task, dataset: str) -> None:
-    settings, paths = task.study.datasets[dataset], DataPaths(task.study.name, dataset)
-    videos, _ = read_split(paths.usable(settings.validation))
+def pick_frames(task: Task, dataset: str) -> None:
+    videos, _ = read_split(task.input.videos)
     if not task.study.parts:
-        write_record(paths.frames, "data", {"videos": [{"id": v.id, "moments": []} for v in videos[:_VIDEOS]]})
+        write_record(task.output.frames, "data", {"videos": [{"id": v.id, "moments": []} for v in videos[:_VIDEOS]]})
         return
-    streams = stream_folders(task.study, dataset, ["agents"])
-    candidates = [
-        _candidate(video, stored_features(paths.features, video.id, streams)) for video in videos[:_CANDIDATES]
-    ]
+    store = feature_store(task.study, dataset, ["agents"])
+    candidates = [_candidate(video, store.read(video.id)) for video in videos[:_CANDIDATES]]
     shown = sorted(candidates, key=lambda candidate: -candidate["crowded"])[:_VIDEOS]
-    if settings.is_imported:
-        write_record(paths.frames, "data", {"videos": shown})
+    if task.study.datasets[dataset].is_imported:
+        write_record(task.output.frames, "data", {"videos": shown})
         return
-    listed, extractors = read_record(paths.listing, "data")["videos"], build_extractors(task.study.extractors)
-    pictures = ResultPaths(task.study.name).frames(dataset)
+    files, extractors = video_files(task.study, dataset), build_extractors(task.study.extractors)
+    pictures = ResultPaths(task.study.name).frames / dataset
     shutil.rmtree(pictures, ignore_errors=True)
     for video in shown:
-        path = media_folders(paths, settings)["video"][0] / listed[video["id"]]["files"]["video"]
-        if not path.is_file():
+        if not (path := files[video["id"]]).is_file():
             logger.warning("%s is not on this machine, so the report shows no pictures of it.", path)
             continue
         file, moments = VideoFile(path), sorted(video["moments"], key=lambda moment: moment["snippet"])
@@ -53,7 +48,7 @@ def run(task: Task, dataset: str) -> None:
         times = [(moment["snippet"] + offset) / task.study.extractors.snippets * file.duration for moment in moments]
         for moment, frame in zip(moments, file.frames_at(times), strict=True):
             moment["picture"] = store_picture(pictures, _jpeg(frame))
-    write_record(paths.frames, "data", {"videos": shown})
+    write_record(task.output.frames, "data", {"videos": shown})
 
 
 def _candidate(video: Video, features: Features) -> dict:

@@ -1,49 +1,47 @@
+"""Has one run of a row caption its splits, whatever its system is."""
+
 import time
 
-import numpy as np
-
-from vltint._base.cuda import default_device, deterministic_kernels
-from vltint._base.files import write_json, write_record
-from vltint._base.layout import DataPaths, ResultPaths
+from vltint._base.files import write_record
+from vltint._base.layout import seed_of
+from vltint._workflow.copies import keep_predictions
+from vltint._workflow.dependencies import key_of, prediction_inputs, prediction_params
 from vltint._workflow.job import Task
-from vltint._workflow.locations import stream_folders
-from vltint.config.data import TRAIN
-from vltint.config.decoding import DecodingSettings
-from vltint.config.study import is_swapped
-from vltint.data.events import predictions_record
+from vltint._workflow.locations import feature_store, system_files, video_files
 from vltint.data.splits import read_split
-from vltint.features.loading import VideoSet
-from vltint.models.saved import read_model
-from vltint.search import caption_videos
+from vltint.systems.base import Assignment, Material, seed_everything, system_class
 
 
-def run(task: Task, dataset: str, row: str, seed: int) -> None:
-    study = task.study
-    data, results = DataPaths(study.name, dataset), ResultPaths(study.name)
-    variant = study.variant_of(row)
-    saved = read_model(results.model(dataset, study.model_of(row), seed), default_device())
-    decoding: DecodingSettings = study.variants[variant].decoding
-    settings = saved.model.settings
-    streams = stream_folders(study, dataset, settings.parts)
+def predict(task: Task, dataset: str, row: str, run: str) -> None:
+    study, seed, splits = task.study, seed_of(run), [path.stem for path in task.input.splits]
+    settings = study.row_in(row)
+    found = system_class(settings.system, settings.options)
+    seed_everything(seed or 0)
+    system = found(**settings.options)
+    system._prepare(
+        Material(
+            seed or 0,
+            read_split(task.input.training)[0] if settings.needs_training else [],
+            feature_store(study, dataset, settings.streams) if settings.variant or settings.streams else None,
+            video_files(study, dataset) if settings.needs_frames else {},
+            task.input.card.parent if settings.variant else None,
+        )
+    )
+    inputs = prediction_inputs(study, dataset, settings, seed, splits)
+    journal = task.unfinished / key_of(prediction_params(study, dataset, settings, splits), inputs, task.param)
+    sources = {scored.predictions: source for scored, source in system_files(study).items()}
+
     started, captioned = time.perf_counter(), 0
-    for split in study.datasets[dataset].evaluated:
-        videos, _ = read_split(data.usable(split))
-        donors = _donors([video.id for video in videos], data, seed) if is_swapped(row) else {}
-        video_set = VideoSet(videos, data.features, saved.features, settings, saved.lexicon, donors, streams)
-        with deterministic_kernels(saved.training.get("training", {}).get("deterministic", False)):
-            paragraphs = caption_videos(saved.model, video_set, **decoding.model_dump())
-        write_json(results.predictions(dataset, row, seed, split), predictions_record(paragraphs))
-        captioned += len(videos)
-    record = {
-        "settings": decoding.model_dump(),
-        "seconds_per_video": (time.perf_counter() - started) / captioned,
-    }
-    write_record(results.decoding(dataset, row, seed), "results", record)
-
-
-def _donors(names: list[str], data: DataPaths, seed: int) -> dict[str, str]:
-    """Each video takes the next one's features in a shuffled ring, so none keeps its own."""
-    if len(names) == 1:
-        return {names[0]: read_split(data.usable(TRAIN))[0][0].id}
-    ring = [names[index] for index in np.random.default_rng(seed).permutation(len(names))]
-    return dict(zip(ring, ring[1:] + ring[:1], strict=True))
+    for split, annotations, output in zip(splits, task.input.splits, task.output.predictions, strict=True):
+        source = sources.get(output)
+        given = (source.stand_in or source.path) if source else None
+        predictions = system._predict(Assignment(split, *read_split(annotations), given, journal / split))
+        write_record(output, "results", predictions.record)
+        if source:
+            keep_predictions(source, predictions)
+        captioned += len(predictions.videos)
+    for output in task.output.timing:
+        seconds = (time.perf_counter() - started) / captioned
+        write_record(
+            output, "results", {"settings": settings.options.get("decoding", {}), "seconds_per_video": seconds}
+        )

@@ -1,6 +1,7 @@
 """Streams at their own rates, brought to a video's snippets."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -10,14 +11,19 @@ from vltint.features.store import Features, counts_name, feature_path, read_feat
 from vltint.features.streams.track import Track, read_track
 
 
-def stored_features(
-    folder: Path, video: str, streams: Mapping[str, Path], extractor: dict[str, Any] | None = None
-) -> Features:
-    """A video's feature file in `folder`, with the stream in each of the folders `streams`."""
-    tracks = {name: read_track(feature_path(place, video)) for name, place in streams.items()}
-    return aligned(
-        None if "environment" in tracks else read_features(feature_path(folder, video), extractor)[0], tracks
-    )
+@dataclass(frozen=True)
+class FeatureStore:
+    """Reads a video's stored features, with its imported streams at the same snippets."""
+
+    folder: Path
+    streams: Mapping[str, Path] = field(default_factory=dict)  # the folder of each imported one
+    extractor: dict[str, Any] | None = None  # if given, a file that other extractors made is refused
+
+    def read(self, video: str) -> Features:
+        tracks = {name: read_track(feature_path(place, video)) for name, place in self.streams.items()}
+        if "environment" in tracks:
+            return aligned(None, tracks)
+        return aligned(read_features(feature_path(self.folder, video), self.extractor)[0], tracks)
 
 
 def aligned(features: Features | None, tracks: Mapping[str, Track]) -> Features:

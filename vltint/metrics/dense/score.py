@@ -1,7 +1,7 @@
 """Scoring one system's events and their sentences."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 
 import numpy as np
@@ -12,13 +12,14 @@ from vltint.data.events import Event
 from vltint.data.predictions import Predictions
 from vltint.data.splits import References
 from vltint.metrics import fairness
+from vltint.metrics.base import Corpus, Metric, Metrics, Statistics
 from vltint.metrics.dense.activitynet import caption_scores, event_scores, garbage
 from vltint.metrics.dense.conventions import Conventions
 from vltint.metrics.dense.soda import soda, soda_score
 from vltint.metrics.dense.timeline import Timeline, Video
 from vltint.metrics.evaluation import Evaluation
 from vltint.metrics.protocols import PROTOCOLS
-from vltint.metrics.scores import Statistics, mean
+from vltint.metrics.registry import BUILT_IN
 from vltint.metrics.signature import OWN_EVENTS, signature
 
 logger = logging.getLogger(__name__)
@@ -28,8 +29,35 @@ Annotated = Sequence[Mapping[str, Sequence[Event]]]  # per file of references
 _EVENTS_AT_ONCE = 10_000  # bounds the memory
 
 
+class _Dense(Metric):
+    """These metrics share one matching of the events, so `evaluate_dense` gathers all their statistics."""
+
+    def __init__(self, title: str, reduction: Callable[[np.ndarray], np.ndarray]) -> None:
+        self.title, self.reduction = title, reduction
+
+    def statistics(self, corpus: Corpus) -> np.ndarray:
+        raise InputError("A dense metric needs events with times. Add --task dense.")
+
+    def reduce(self, totals: np.ndarray) -> np.ndarray:
+        return 100 * self.reduction(totals.T)
+
+
+def dense_metrics(conventions: Conventions) -> Metrics:
+    return {
+        **{name: _Dense(BUILT_IN[name].title, _mean) for name in ("M", "C", "B@4")},
+        **{name: _Dense("", _mean) for name in ("precision", "recall")},
+        "F1": _Dense("of the events' precision and recall", _mean if conventions.f1 == "video" else _f1_of_means),
+        "SODA_c": _Dense("", soda_score),
+    }
+
+
 def evaluate_dense(
-    given: Predictions, references: References, annotated: Annotated, protocol: str, conventions: Conventions
+    given: Predictions,
+    references: References,
+    annotated: Annotated,
+    protocol: str,
+    conventions: Conventions,
+    metrics: Metrics,
 ) -> Evaluation:
     aligned, names = fairness.align(given, references), sorted(references.paragraphs)
     fate = "score 0, except in SODA_c, which leaves them out" if conventions.soda_skips_missing else "score 0"
@@ -47,14 +75,11 @@ def evaluate_dense(
     is_predicted = [name in events for name in names]
     counts = np.array(is_predicted) | (conventions.missing == "zero")
     statistics = _measure(videos, counts, conventions, protocol)
-    reductions = dict.fromkeys(statistics, mean) | {"SODA_c": soda_score}
-    reductions |= {} if conventions.f1 == "video" else {"F1": _f1_of_means}
-
     marks = [OWN_EVENTS] if fairness.has_own_events(aligned, annotated) else []
     contents = [sorted([(e.start, e.end, e.sentence) for e in each] for each in file.values()) for file in annotated]
     fingerprint = fingerprints.of_value(sorted(contents))[:8]
     signed = signature(protocol, references, "task:dense", *conventions.fields, *marks, fingerprint=fingerprint)
-    return Evaluation(names, is_predicted, statistics, reductions, signed)
+    return Evaluation(names, is_predicted, {name: statistics[name] for name in metrics}, metrics, signed)
 
 
 def _events_of(predictions: Predictions, conventions: Conventions) -> dict[str, list[Event]]:
@@ -96,6 +121,10 @@ def _measure(videos: list[Video], counts: np.ndarray, conventions: Conventions, 
     }
     stories = [soda(batch, conventions.soda, conventions.soda_missing == "skip") for batch in batches]
     return statistics | {"SODA_c": np.concatenate(stories) * counts[:, None]}
+
+
+def _mean(totals: np.ndarray) -> np.ndarray:
+    return totals[..., 0] / np.maximum(totals[..., 1], 1)
 
 
 def _f1(precision: np.ndarray, recall: np.ndarray) -> np.ndarray:

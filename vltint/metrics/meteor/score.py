@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 
 from vltint.metrics.arrays import Pair, Texts, starts_of
+from vltint.metrics.base import Corpus, Metric
 from vltint.metrics.meteor.candidates import KINDS, candidates
 from vltint.metrics.meteor.normaliser import normalised
 from vltint.metrics.meteor.resources import function_words
@@ -19,6 +20,16 @@ _MATCH_WEIGHTS = np.array([1.0, 0.6, 0.8, 0.6])
 _MOST_PAIRS, _MOST_WORDS, _MOST_WORD_PAIRS = 6000, 500_000, 16_000_000
 
 Words = tuple[str, ...]
+
+
+class Meteor(Metric):
+    title = "METEOR"
+
+    def statistics(self, corpus: Corpus) -> np.ndarray:
+        return meteor_counts(corpus.pairs)
+
+    def reduce(self, totals: np.ndarray) -> np.ndarray:
+        return 100 * meteor_score(totals.T)
 
 
 def meteor_counts(pairs: Sequence[Pair]) -> np.ndarray:

@@ -7,6 +7,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from vltint._base.plugins import load_subclass
 from vltint.config.model import ModelSettings
 
 # None, a tensor with one entry per video along its first axis, or a list, tuple or dict of states.
@@ -56,6 +57,11 @@ class Decoder(nn.Module, ABC):
             video_outputs.append(video_output)
             text_outputs.append(text_output)
         return torch.cat(video_outputs), torch.cat(text_outputs)
+
+
+def decoder_class(settings: ModelSettings) -> type[Decoder]:
+    name, what = settings.classes["model.decoder"], f"The decoder '{settings.decoder}'"
+    return load_subclass(name, Decoder, what, "vltint.decoders.Decoder", 1, settings.decoder_options)
 
 
 def select(state: State, videos: slice | Tensor) -> State:

@@ -1,0 +1,39 @@
+"""Settings of a row under `systems`: a class of the user's, or files of predictions."""
+
+from typing import Annotated, Any, Self
+
+from pydantic import Field, model_validator
+
+from vltint.config.base import ClassName, OneOrMore, Settings
+from vltint.config.streams import StreamName
+
+Files = Annotated[tuple[str, ...], OneOrMore, Field(min_length=1)]  # one, or one for each seed
+
+
+class SystemSettings(Settings):
+    short_form = "system"
+    system: ClassName | None = None
+    options: dict[str, Any] = {}
+    splits: Annotated[tuple[str, ...], OneOrMore] = ()  # that it captions; by default all
+    files: dict[str, dict[str, Files]] = {}  # by data set and split, in place of a class
+    # What the class says of itself, unless params.yaml overrides it. Jobs read it here, and need not import the class.
+    needs_frames: bool = False
+    needs_streams: Annotated[tuple[StreamName, ...], OneOrMore] = ()
+    needs_training: bool = False
+    has_seeds: bool = False
+    description: str = ""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_files_alone(cls, given: Any) -> Any:
+        is_by_dataset = isinstance(given, dict) and isinstance(given.get("system", {}), dict)
+        return {"files": given} if is_by_dataset else given
+
+    @model_validator(mode="after")
+    def _check_source(self) -> Self:
+        if bool(self.system) == any(self.files.values()):
+            raise ValueError("give either a class, as in 'system: module:Class', or files by data set and split")
+        for files in (files for splits in self.files.values() for files in splits.values()):
+            if len(set(files)) < len(files):
+                raise ValueError(f"{max(files, key=files.count)} is listed twice. Give each seed its own file")
+        return self

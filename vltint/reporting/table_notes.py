@@ -1,0 +1,137 @@
+"""The notes under a score table: what its marks mean, and all that limits its figures."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import groupby, product
+
+from vltint._base.errors import listed
+from vltint.config.tables import TableSettings
+from vltint.reporting.measured import Block, Result
+from vltint.reporting.table import Row
+from vltint.reporting.wording import BOLD_NOTE, MARKS, SYNTHETIC, dagger_note, seeds_note
+
+
+def places(blocks: Sequence[Block]) -> str:
+    by_dataset = (list(group) for _, group in groupby(blocks, lambda block: block.dataset))
+    return listed(f"{each[0].split_notes.title} ({listed(block.split for block in each)})" for each in by_dataset)
+
+
+def common_decoding(blocks: Sequence[Block], rows: Sequence[str]) -> str | None:
+    """The note on decoding that all the trained rows share, or None if they were decoded in different ways."""
+    used = {block.results[row].notes.decoding for block in blocks for row in rows if row in block.results} - {None}
+    return None if len(used) > 1 else next(iter(used), "")
+
+
+def notes(
+    settings: TableSettings,
+    blocks: Sequence[Block],
+    measures: str,
+    scored: list[Row],
+    quoted: list[Row],
+    against: str | None,
+) -> str:
+    """`measures` says what the columns are, and `quoted` has the published rows. Synthetic data is always named."""
+    results = [(block, row, block.results[row.name]) for block in blocks for row in scored if row.name in block.results]
+    sentences = [SYNTHETIC for _, _, result in results if result.split_notes.is_synthetic]
+    if settings.notes:
+        seeds = [len(result.runs) for _, _, result in results if result.notes.is_trained or len(result.runs) > 1]
+        decoding = common_decoding(blocks, [row.name for row in scored])
+        sentences += [
+            measures,
+            seeds_note(*seeds) if seeds else "",
+            _marks(scored, against, [result for *_, result in results]),
+            *_doubts(results, blocks),
+            *(result.split_notes.features for _, _, result in results if result.notes.reads_features),
+            f"Decoding: {decoding}." if decoding else "",
+            *(sentence for each in results for sentence in _limits(each[0], each[2], blocks)),
+            *_explanations(results, blocks),
+            *_vouched(results),
+            _versions(results),
+            *_published(blocks, scored, quoted),
+        ]
+    return " ".join(dict.fromkeys(filter(None, sentences)))
+
+
+def _marks(rows: list[Row], against: str | None, results: list[Result]) -> str:
+    ranked = sum(row.is_ranked for row in rows)
+    is_tested = any(cell and cell.p is not None for row in rows for cell in row.cells.values())
+    sentences = [BOLD_NOTE] if ranked > 1 else []
+    if is_tested:
+        trained = [len(r.runs) for r in results if r.notes.is_trained or r.notes.is_ranked]
+        sentences.append(dagger_note(str(against), trained, [result.runs[0]["videos"] for result in results]))
+    return " ".join(sentences)
+
+
+def _doubts(results: list[tuple[Block, Row, Result]], blocks: Sequence[Block]) -> Iterator[str]:
+    if doubted := [
+        block for block in blocks if any(b is block and r.notes.beats_swapped is False for b, _, r in results)
+    ]:
+        where = f" on {places(doubted)}" if len(doubted) < len(blocks) else ""
+        yield f"‡ marks a model that is no better{where} than when it is given other videos (CIDEr, first seed)."
+    if any(cell and cell.is_fixed for _, row, _ in results for cell in row.cells.values()):
+        yield "§ marks an R@4 that is set by blocking repeated words, and so is not ranked."
+
+
+def _vouched(results: list[tuple[Block, Row, Result]]) -> Iterator[str]:
+    kept = defaultdict[str, dict[str, None]](dict)
+    for _, row, result in results:
+        for voucher in result.split_notes.vouched:
+            kept[voucher][f"the data of {result.split_notes.title}"] = None
+        for voucher in result.notes.vouched:
+            kept[voucher][row.title] = None
+    for voucher, what in kept.items():
+        yield f"Not made again after a change, but vouched for by {voucher}: {listed(what)}."
+
+
+def _versions(results: list[tuple[Block, Row, Result]]) -> str:
+    """Each library whose version differs between rows or seeds in one step, with the rows of each version."""
+    by_name = defaultdict[str, dict[str, dict[str, None]]](dict)
+    for _, row, result in results:
+        for name, version in ((name, v) for name, versions in result.notes.versions.items() for v in versions):
+            by_name[name].setdefault(version, {})[row.title] = None
+    clauses: dict[str, str] = {}
+    for name in sorted((name for name in by_name if len(by_name[name]) > 1), reverse=True):  # training first
+        library, versions = name.partition(".")[2], sorted(by_name[name].items())
+        clauses.setdefault(library, f"{library} " + listed(f"{v} ({', '.join(rows)})" for v, rows in versions))
+    return f"The rows were made with different versions: {'; '.join(clauses.values())}." if clauses else ""
+
+
+def _limits(block: Block, result: Result, blocks: Sequence[Block]) -> Iterator[str]:
+    facts, is_one_dataset = result.split_notes, len({each.dataset for each in blocks}) == 1
+    split = block.split if is_one_dataset else f"{facts.title} {block.split}"
+    if result.notes.is_trained:
+        models = "Models" if is_one_dataset else f"On {facts.title}, models"
+        share = "all" if facts.trained_on == facts.training_videos else f"{facts.trained_on} of"
+        yield f"{models} were trained on {share} {facts.training_videos} training videos."
+        if facts.also_scored:
+            where = "" if is_one_dataset else f" on {facts.title}"
+            yield f"Left out of training{where}, since a scored split has them too: {facts.also_scored}."
+        if facts.usable < facts.videos:
+            others = "are left out" if facts.skips_missing else "count as empty paragraphs"
+            yield f"They captioned {facts.usable} of {facts.videos} videos of {split}; the others {others}."
+        if facts.is_validation:
+            chosen = " and settings" if any(each.notes.is_chosen for each in block.results.values()) else ""
+            yield f"The {split} split also picked the epoch{chosen}, so its scores are optimistic."
+
+
+def _explanations(results: list[tuple[Block, Row, Result]], blocks: Sequence[Block]) -> Iterator[str]:
+    for block, row, result in results:
+        differs = any(other.name == row.name and each.notes != result.notes for _, other, each in results)
+        if result.notes.explanation:
+            is_per_dataset = differs and len({each.dataset for each in blocks}) > 1 and result.notes.is_chosen
+            where = f"On {block.split_notes.title}, " if is_per_dataset else ""
+            yield f"{where}{row.title} {result.notes.explanation}."
+    for sentence in dict.fromkeys(result.notes.shared_note for *_, result in results):
+        yield sentence.format(
+            listed(dict.fromkeys(row.title for _, row, r in results if r.notes.shared_note == sentence))
+        )
+    for mark, sentence in MARKS.items():
+        if marked := dict.fromkeys(row.title for _, row, result in results if result.has_mark(mark)):
+            yield sentence.format(listed(marked))
+
+
+def _published(blocks: Sequence[Block], scored: list[Row], quoted: list[Row]) -> Iterator[str]:
+    if sources := dict.fromkeys(str(source) for row in quoted for source in row.details.values()):
+        yield f"Published rows were not measured here, and used other features. Sources: {'; '.join(sources)}."
+    for block, row in product(blocks, (*scored, *quoted)):
+        yield block.split_notes.main_rows.get(row.name, "").replace("{row}", row.title or row.name)

@@ -1,0 +1,4 @@
+from .base import System
+from .clip import Clip
+
+__all__ = ["Clip", "System"]

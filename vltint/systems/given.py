@@ -1,0 +1,26 @@
+"""Sentences that exist already: another system's file, or the first annotator's."""
+
+from collections.abc import Iterator, Sequence
+
+from vltint.data.events import Video
+from vltint.data.predictions import Predictions, load_predictions
+from vltint.data.vocabulary import as_tokens
+from vltint.systems.base import Assignment, Paragraphs, System
+
+
+class Given(System):
+    def _predict(self, split: Assignment) -> Predictions:
+        assert split.given is not None
+        return load_predictions(split.given)
+
+
+class Human(System):
+    """Gives the first paragraph of each video that has a second one to be scored against."""
+
+    def _captions(self, videos: Sequence[Video], split: Assignment) -> Iterator[Paragraphs]:
+        def is_scored(video: Video) -> bool:
+            return len(split.references.paragraphs.get(video.id, ())) > 1 and any(e.sentence for e in video.events)
+
+        yield {
+            video.id: [as_tokens(e.sentence) for e in video.events] if is_scored(video) else None for video in videos
+        }
