@@ -46,8 +46,8 @@ rule guess:
         import json
 
         truth = json.loads(Path(input[0]).read_text())
-        kept = 5 - int(wildcards.seed)
-        said = {name: [" ".join(video["sentences"][0].split()[:kept])] for name, video in truth.items()}
+        said = {name: video["sentences"] for name, video in truth.items()}
+        said["v0"] = [" ".join(said["v0"][0].split()[: 4 - int(wildcards.seed)])]
         Path(output[0]).write_text(json.dumps(said))
 """
 
