@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 import vltint
-from vltint.data.prose import as_prose
 from vltint.data.subtitles import srt, webvtt
+from vltint.data.vocabulary import as_prose
 from vltint.features.segmentation import split_into_events
 from vltint.features.store import read_features
 

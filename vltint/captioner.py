@@ -21,7 +21,7 @@ from vltint.config.streams import KINDS
 from vltint.data import fields
 from vltint.data.batch import collate
 from vltint.data.events import Event, thinned, with_sentences
-from vltint.data.prose import as_prose
+from vltint.data.vocabulary import as_prose
 from vltint.features.base import Extractors
 from vltint.features.identity import identities_in_models, local_files
 from vltint.features.presets import build_extractors

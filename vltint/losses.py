@@ -82,14 +82,14 @@ class Objective(nn.Module):
 
     def _contrastive_losses(self, embeddings: Tensor, batch: Batch, events: slice) -> Tensor:
         assert batch.sentence_ids is not None and batch.sentence_vectors is not None
-        own_ids = batch.sentence_ids[events]
+        local_ids = batch.sentence_ids[events]
         # The sentence vectors are constants, so gathering them needs no gradient across ranks.
-        (ids, sentences), offset = _gather([own_ids, batch.sentence_vectors[events]])
+        (ids, sentences), offset = _gather([local_ids, batch.sentence_vectors[events]])
         with torch.autocast(embeddings.device.type, enabled=False):
             projected = F.normalize(self.event_projection(embeddings[events].float()), dim=-1)
             logits = self.log_scale.exp() * projected @ F.normalize(sentences, dim=-1).T
-        targets = offset + torch.arange(len(own_ids), device=ids.device)
-        twins = (own_ids[:, None] == ids) & (targets[:, None] != torch.arange(len(ids), device=ids.device))
+        targets = offset + torch.arange(len(local_ids), device=ids.device)
+        twins = (local_ids[:, None] == ids) & (targets[:, None] != torch.arange(len(ids), device=ids.device))
         return F.cross_entropy(logits.masked_fill(twins, -torch.inf), targets, reduction="none")
 
 

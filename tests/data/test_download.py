@@ -15,8 +15,7 @@ from workspaces import TINY, Workspace
 
 from vltint import InputError
 from vltint.config.data import Download
-from vltint.data.disk import check_free_space
-from vltint.data.download import fetch
+from vltint.data.download import check_free_space, fetch
 
 
 @pytest.fixture

@@ -34,7 +34,7 @@ def test_vltint_files(wrap, write):
     np.testing.assert_array_equal(features.arrays["environment"], ROWS)
     np.testing.assert_array_equal(features.arrays["agents"], ROWS)
     assert features.arrays["agent_counts"].tolist() == [0, 2, 1] and features.labels["words"][0] == ["dog", "run"]
-    with pytest.raises(InputError, match=r"e\.json has shape \(3, 4\); expected \(rows, 2048\)"):
+    with pytest.raises(InputError, match=r"e\.json has shape \(3, (1, )?4\); expected \(rows, 2048\)"):
         importer("vltint").read("v", files, 9.0, list(files))
     files["agents"] = write("a.json", vltint_json([[]]))
     with pytest.raises(InputError, match=r"a\.json has 1 snippets; expected 3"):

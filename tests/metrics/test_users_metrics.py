@@ -73,3 +73,10 @@ def test_the_manuals_metric_ranks_files_with_intervals_and_daggers(cli, write, t
         cli("compare", *files[:2], "--references", files[2], "--metrics", "Rec=recall:Recall", "--json")[1]
     )
     assert tests["Rec"]["difference"] == pytest.approx(-80)
+
+
+@pytest.mark.filterwarnings("ignore:.*encountered in divide")
+def test_a_metric_that_some_resamples_cannot_have_gives_no_p():
+    rare = type("Rare", (LengthRatio,), {"statistics": lambda self, corpus: [[1, 1], *[[0, 0]] * 23]})()
+    with pytest.raises(vltint.InputError, match="not finite on some resamples"):
+        vltint.compare(GOOD, POOR, TRUTH, metrics=[rare])

@@ -41,8 +41,8 @@ def old(version, release, tmp_path_factory, tmp_path):
 
 
 def costly(jobs):
-    """Without scoring and reading a given file, which take seconds, and the checks on swapped videos, which are new."""
-    return {job for job in work(jobs) if not job.startswith("score") and "~" not in job and "/theirs/" not in job}
+    """Without scoring and the rows that need no model, which take seconds, and the new checks on swapped videos."""
+    return {job for job in work(jobs) if not job.startswith("score") and "~" not in job and "/given" not in job}
 
 
 def stored(workspace):
@@ -140,7 +140,7 @@ def test_all_that_the_manual_of_0_2_shows_keeps_its_features_models_and_scores(t
     before |= {file: file.read_bytes() for file in old.root.glob("data/*/*/streams/**/*.safetensors")}
 
     outcome = old.run("vltint", "run", ".")
-    assert {job for job in costly(outcome.jobs | outcome.put_back) if not job.endswith("/given")} == set()
+    assert costly(outcome.jobs | outcome.put_back) == set()
     assert {file: file.read_bytes() for file in before} == before and old.json("results/sample/summary.json") == scores
     assert {n: r.info.run_id for n, r in old.mlflow_runs()[1].items()} == {n: r.info.run_id for n, r in runs.items()}
     assert (

@@ -32,7 +32,7 @@ _contents = params.contents
 def adopt(study: Study) -> None:
     with (
         patch.object(launch, "prepare", return_value=study),
-        patch.object(launch, "job_command", return_value=""),
+        patch.object(launch, "job_command", autospec=True, return_value=""),
         patch.object(params, "contents", _contents_or_recorded),
         patch("snakemake.workflow.FilePersistence", BesideOutputs),
         SnakemakeApi(OutputSettings(dryrun=True)) as api,

@@ -67,7 +67,9 @@ def _param_of_0_2(modules: dict[str, list[str]], step: str, classes: tuple[str, 
     """A hash of whole modules. `modules` has each one's hash, followed by those that it imported."""
     named = [name for name in classes if name not in (IMPORTER_CLASS, TRAINED)]
     named = [
-        f"{_HOMES_IN_0_2[own]}:{own}" if is_ours(name) else name for name in named for own in [name.partition(":")[2]]
+        f"{_HOMES_IN_0_2[short]}:{short}" if is_ours(name) else name
+        for name in named
+        for short in [name.partition(":")[2]]
     ]
     hashes: dict[str, str] = {}
     waiting: list[str | Module] = [f"vltint._workflow.steps.{step}"]

@@ -29,7 +29,7 @@ from vltint.features.presets import IMPORTER_CLASS, extractors_class_name
 
 logger = logging.getLogger(__name__)
 
-_CODE, _OWN = STATE / "code", STATE / "own"
+_CODE, _FILES = STATE / "code", STATE / "own"
 
 
 def link(study: Study) -> None:
@@ -83,16 +83,16 @@ def _link(study: Study) -> None:
         "models": [*_rules("common", "train"), SHIPPED / "workflow/variants.yaml", *_starts(study)],
         "reports": [*_rules("*"), SHIPPED / "workflow/tables.yaml", Path("Snakefile"), *given],
     }
-    shutil.rmtree(_OWN, ignore_errors=True)
+    shutil.rmtree(_FILES, ignore_errors=True)
     for stage, paths in files_of.items():
         modules = sorted(path for path in code[stage] if not path.is_relative_to(PACKAGE))
         for number, path in enumerate([*shared, *paths, *modules]):
             if path.is_file():
-                _point(_OWN / stage / f"{number}.{path.name}"[-200:], path)
+                _point(_FILES / stage / f"{number}.{path.name}"[-200:], path)
 
     # The settings that dvc.yaml does not list, and that need no blank section in params.yaml for that reason.
     for stage, keys in (("models", {"metrics"}), ("reports", {"metrics", "share_frames"})):
-        write_text(_OWN / stage / "settings.json", study.model_dump_json(include=keys))
+        write_text(_FILES / stage / "settings.json", study.model_dump_json(include=keys))
 
     # A new file in a module's folder of data enters `features`, whose run links it for the later stages.
     modules_used = users_modules(name for loaded in classes.values() for name in loaded)
@@ -105,7 +105,7 @@ def _link(study: Study) -> None:
     streams = [stream for name in study.datasets for stream in study.streams_of(name)]
     streams += ["frames of the videos" for name in study.datasets if study.shows_frames(name)]
     # All that the rows mean to that stage. As the first stage's output, it also puts the stages in order.
-    write_text(_OWN / "features/streams.txt", " ".join(sorted({*study.parts, *streams})) or "none")
+    write_text(_FILES / "features/streams.txt", " ".join(sorted({*study.parts, *streams})) or "none")
 
 
 def _starts(study: Study) -> list[Path]:

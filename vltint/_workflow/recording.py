@@ -98,7 +98,7 @@ def _is_of(record: dict[str, Any], params: list[str], inputs: list[str]) -> bool
 
 
 def discard_unfinished(job: Any) -> None:
-    """Not the job's own task: until its result has a record, a kill would cost the whole training."""
+    """The job cannot do this itself: until its result has a record, a kill would cost the whole training."""
     unfinished = job_folder("unfinished", job.log[0])
     if unfinished.exists() and not reuse_note(job.log[0]).exists():
         shutil.rmtree(unfinished)

@@ -37,8 +37,8 @@ def _folder_name(name: str) -> str:
 
 
 def _class_name(name: str) -> str:
-    module, _, own = name.partition(":")
-    if not all(part.isidentifier() for part in (*module.split("."), own)) or module.endswith(".py"):
+    module, _, class_name = name.partition(":")
+    if not all(part.isidentifier() for part in (*module.split("."), class_name)) or module.endswith(".py"):
         raise ValueError(f"'{name}' must have the form module:Class. For the class Mine in parts.py, write parts:Mine")
     return name
 

@@ -19,12 +19,14 @@ def repeats_every_span(events: Sequence[Event]) -> bool:
 
 def versions(events: Sequence[Event], annotators: Sequence[str], spans_tell: bool) -> list[list[Event]]:
     """Each whole description. Without `annotators`, `spans_tell` says whether a repeated span is another's."""
-    own: dict[str, list[Event]] = {}
+    by_annotator: dict[str, list[Event]] = {}
     for event, annotator in zip(events, annotators, strict=bool(annotators)):
-        own.setdefault(annotator, []).append(event)
-    if len(own) > 1 and all(_overlap(first, second) for first, second in combinations(own.values(), 2)):
-        return list(own.values())
-    if (len(own) > 1 or (spans_tell and not own)) and repeats_every_span(events):
+        by_annotator.setdefault(annotator, []).append(event)
+    if len(by_annotator) > 1 and all(
+        _overlap(first, second) for first, second in combinations(by_annotator.values(), 2)
+    ):
+        return list(by_annotator.values())
+    if (len(by_annotator) > 1 or (spans_tell and not by_annotator)) and repeats_every_span(events):
         groups = by_span(events)
         return [[group[number % len(group)] for group in groups] for number in range(max(map(len, groups)))]
     return [list(events)]

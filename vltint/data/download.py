@@ -1,6 +1,7 @@
 """Downloads that try each address in turn, and are verified. Only a failed checksum deletes what has arrived."""
 
 import logging
+import shutil
 from pathlib import Path
 from urllib.parse import urldefrag
 
@@ -92,3 +93,11 @@ def _take_member(archive: Path, name: str, sha256: str | None, target: Path) -> 
     with atomic(target) as partial:
         partial.write_bytes(found[0])
         _verify(partial, sha256)
+
+
+def check_free_space(folder: Path, needed: int, remedy: str) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    if (free := shutil.disk_usage(folder).free) < needed:
+        raise InputError(
+            f"{folder.absolute()} has {free / 1e9:.1f} GB free, and {needed / 1e9:.1f} GB are needed. {remedy}"
+        )

@@ -1,5 +1,6 @@
 """Words and their ids."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -10,7 +11,7 @@ PAD, CLS, SEP, VID, BOS, EOS, UNK = range(len(SPECIAL_TOKENS))
 
 
 def tokenize(sentence: str) -> list[str]:
-    """Lower-case words and punctuation, as training reads a sentence."""
+    """Returns the lower-case words and punctuation, as training reads a sentence."""
     from nltk.tokenize import NLTKWordTokenizer  # slow to import, and only one job tokenizes
 
     return NLTKWordTokenizer().tokenize(sentence.lower())
@@ -19,6 +20,18 @@ def tokenize(sentence: str) -> list[str]:
 def as_tokens(sentence: str) -> str:
     """Spelt as VLTinT spells, which is what the vltint protocol expects."""
     return " ".join(tokenize(sentence))
+
+
+def as_prose(sentence: str) -> str:
+    """From a model's tokens to a sentence as people write it."""
+    from nltk.tokenize import TreebankWordDetokenizer  # slow to import
+
+    text = TreebankWordDetokenizer().detokenize(sentence.split())
+    # The detokenizer expects one full stop, at the end.
+    text = re.sub(r" ([.!?])(?= |$)", r"\1", text).rstrip(" ,;:")
+    text = re.sub(r"(^\W*|[.!?] )(\w)", lambda start: start[1] + start[2].upper(), text)
+    text = re.sub(r"\bi\b(?![.-]\w)", "I", text)
+    return text if not text or text.rstrip("\"')").endswith((".", "!", "?")) else f"{text}."
 
 
 def frequent_words(sentences: Iterable[Sequence[str]], at_least: int) -> list[str]:
@@ -46,7 +59,7 @@ class Vocabulary:
         return len(SPECIAL_TOKENS) + len(self.words)
 
     def encode(self, words: Iterable[str]) -> list[int]:
-        """Ids of words, with [UNK] for those that a model cannot write."""
+        """Returns the ids of the words, with [UNK] for those that a model cannot write."""
         ids = (self.ids.get(word, UNK) for word in words)
         return [index if index < self.output_size else UNK for index in ids]
 

@@ -39,22 +39,22 @@ class Extractors(ABC):
 
     @abstractmethod
     def look(self, frames: Sequence[av.VideoFrame], parts: Collection[Part]) -> Snippet:
-        """At least the wanted parts of one snippet."""
+        """Returns at least the wanted parts of one snippet."""
 
     @abstractmethod
     def embed_text(self, texts: Sequence[str]) -> np.ndarray:
-        """Unit vectors (len(texts), width)."""
+        """Returns unit vectors (len(texts), width)."""
 
     @abstractmethod
     def labels(self) -> list[str]:
-        """Every label that `look` can give."""
+        """Returns every label that `look` can give."""
 
     def prepare(self, frames: Sequence[av.VideoFrame], parts: Collection[Part]) -> Any:
-        """What `look_at_many` gets of a snippet. It runs in the decoding thread, so resize here."""
+        """Returns what `look_at_many` gets of a snippet. It runs in the decoding thread, so resize here."""
         return frames
 
     def look_at_many(self, prepared: Sequence[Any], parts: Collection[Part]) -> list[Snippet]:
-        """Up to `batch_size` snippets, in order, from one video or several."""
+        """Looks at up to `batch_size` snippets, in order, from one video or several."""
         return [self.look(frames, parts) for frames in prepared]
 
     def _scene_vectors(self, words: Sequence[str], text_vectors: np.ndarray) -> np.ndarray:
@@ -62,7 +62,7 @@ class Extractors(ABC):
         return text_vectors
 
     def extract(self, path: str | os.PathLike[str], parts: Collection[Part]) -> Features:
-        """A video's `parts`: `environment`, and any of `agents`, `words` and `detector_words`.
+        """Returns a video's `parts`: `environment`, and any of `agents`, `words` and `detector_words`.
 
         Raises InputError if the file cannot be decoded.
         """

@@ -13,8 +13,8 @@ from vltint._base.userfiles import read_json, read_text
 from vltint.config.base import Part
 from vltint.config.features import ImportedFeatures
 from vltint.data import fields
-from vltint.features.shapes import TRANSPOSED
 from vltint.features.store import Features
+from vltint.features.streams.reading import as_track, content_of
 
 _MART_WIDTHS = {"_resnet.npy": 2048, "_bn.npy": 1024}
 _VLTINT_WIDTH = 2048
@@ -42,14 +42,15 @@ class Importer:
 
     def _vltint(self, files: Mapping[str, Path], duration: float, parts: Collection[Part]) -> Features:
         width = self.settings.width or _VLTINT_WIDTH
-        # ActivityNet's files wrap each vector in one more list than YouCook2's.
-        rows = [row[0] if len(row) == 1 and isinstance(row[0], list) else row for row in _entries(files["environment"])]
-        arrays, labels = {"environment": _matrix(files["environment"], rows, width)}, {}
+        rows = _vectors(files["environment"], _entries(files["environment"]), width)
+        arrays, labels = {"environment": rows}, {}
         if "agents" in parts:
             sets = [agents[: self.max_agents] for agents in _entries(files["agents"])]
             _check_count(files["agents"], len(sets), len(rows))
             members = [agent for agents in sets for agent in agents]
-            arrays["agents"] = _matrix(files["agents"], members, width) if members else np.zeros((0, width), np.float16)
+            arrays["agents"] = (
+                _vectors(files["agents"], members, width) if members else np.zeros((0, width), np.float16)
+            )
             arrays["agent_counts"] = np.array([len(agents) for agents in sets], np.int32)
         if "words" in parts:
             words = read_json(files["words"])
@@ -107,23 +108,9 @@ def _check_count(path: Path, found: int, expected: int) -> None:
 
 
 def _array(path: Path, width: int | None) -> np.ndarray:
-    try:
-        return _matrix(path, np.load(path, mmap_mode="r", allow_pickle=False), width)
-    except (OSError, ValueError, EOFError) as error:
-        raise InputError(
-            f"{path} is not a plain numeric .npy file ({error}). Save it again with numpy.save."
-        ) from error
+    return _vectors(path, content_of(path), width)
 
 
-def _matrix(path: Path, rows: Any, width: int | None) -> np.ndarray:
-    expected = f"(rows, {width or 'width'})"
-    try:
-        matrix = np.asarray(rows, np.float32)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"{path} does not hold numbers of the shape {expected}.") from error
-    if matrix.ndim != 2 or not matrix.size or matrix.shape[1] != (width or matrix.shape[1]):
-        hint = f" {TRANSPOSED}" if matrix.ndim == 2 and len(matrix) == width else ""
-        raise InputError(f"{path} has shape {matrix.shape}; expected {expected}.{hint}")
-    if not (np.abs(matrix) <= np.finfo(np.float16).max).all():
-        raise InputError(f"{path} holds NaN or values beyond ±65504. Extract it again, or scale it.")
-    return matrix.astype(np.float16)
+def _vectors(path: Path, rows: Any, width: int | None) -> np.ndarray:
+    """Checked as any stream is, which also drops the one more list that ActivityNet's files wrap each vector in."""
+    return as_track(rows, str(path), "environment", "vector", width, None).arrays["values"]

@@ -11,12 +11,12 @@ IMPORTER_CLASS = "vltint.features.imported:Importer"
 
 
 def extractors_class_name(settings: ExtractorSettings) -> str:
-    """`module:Class`, of a preset or of the user's own."""
+    """The `module:Class` of a preset, or of the user's extractors."""
     return PRETRAINED_CLASS if settings.networks else PIXELS_CLASS if settings.name == PIXELS else settings.name
 
 
 def build_extractors(settings: ExtractorSettings) -> Extractors:
-    """The set that `settings` names. Its networks load on first use, and raise InputError if they cannot."""
+    """Returns the set that `settings` names. Its networks load on first use, and raise InputError if they cannot."""
     name, what = extractors_class_name(settings), f"extractors.name: '{settings.name}'"
     found = load_subclass(name, Extractors, what, "vltint.features.Extractors", 1, settings.options)
     return found(settings, **settings.options)

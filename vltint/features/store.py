@@ -86,5 +86,5 @@ def read_features(path: Path, extractor: dict[str, Any] | None = None, verify: b
 
 
 def load_features(path: str | os.PathLike[str]) -> Features:
-    """One video's stored features. Raises InputError if the file is missing, damaged or of a later format."""
+    """Returns one video's stored features. Raises InputError for a missing, damaged or later file."""
     return read_features(Path(path), verify=True)[0]

@@ -18,7 +18,7 @@ class Lexicon:
     vocabulary: Vocabulary
     scene_ids: np.ndarray  # (C,) the words that can be scene words
     scene_vectors: np.ndarray  # (C, width) their unit vectors
-    stream_words: dict[str, tuple[str, ...]] = field(default_factory=dict)  # of each own stream of words
+    stream_words: dict[str, tuple[str, ...]] = field(default_factory=dict)  # of each extra stream of words
 
     @cached_property
     def stream_ids(self) -> dict[str, dict[str, int]]:
@@ -29,7 +29,7 @@ class TextStore:
     """The training captions as token ids, with vectors of their words and sentences."""
 
     def __init__(self, path: Path, streams: Mapping[str, Path] | None = None) -> None:
-        """`streams` has the file of words of each own stream that is read."""
+        """`streams` has the vocabulary's file for each extra stream of words that is read."""
         self.path = path
         stored = {name: read_arrays(file, "data") for name, file in (streams or {}).items()}
         self.stream_words = {name: tuple(fields["words"]) for name, (_, fields) in stored.items()}

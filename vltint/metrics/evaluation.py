@@ -36,5 +36,5 @@ class Evaluation:
             scores = {name: scores_of(metric, self.statistics[name]) for name, metric in self.metrics.items()}
         counts = {name: rows.any(1) & np.isfinite(scores[name]) for name, rows in self.statistics.items()}
         for row, (video, is_predicted) in enumerate(zip(self.videos, self.is_predicted, strict=True)):
-            own = {name: float(values[row]) if counts[name][row] else None for name, values in scores.items()}
-            yield {"video": video, "predicted": is_predicted, **own}
+            of_video = {name: float(values[row]) if counts[name][row] else None for name, values in scores.items()}
+            yield {"video": video, "predicted": is_predicted, **of_video}

@@ -42,10 +42,10 @@ def evaluate_paragraphs(
         )
     evaluations = {}
     for protocol in protocols:
-        sentences, own_marks = aligned.sentences, marks
+        sentences, all_marks = aligned.sentences, marks
         if fairness.needs_tokenising(sentences, protocol):
             if tokenises:
-                sentences, own_marks = fairness.tokenised(sentences), [*marks, TOKENISED]
+                sentences, all_marks = fairness.tokenised(sentences), [*marks, TOKENISED]
             else:
                 logger.warning(
                     "%s: sentences end like 'runs.', where the vltint protocol expects 'runs .'. They will score "
@@ -53,7 +53,7 @@ def evaluate_paragraphs(
                     given.path,
                 )
         untested = ("R@4", "Div@2") if is_run_on else ()
-        evaluations[protocol] = evaluate_sentences(sentences, references, protocol, metrics, own_marks, untested)
+        evaluations[protocol] = evaluate_sentences(sentences, references, protocol, metrics, all_marks, untested)
     return evaluations
 
 

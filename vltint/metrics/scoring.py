@@ -59,8 +59,9 @@ def compare(
     conventions: Mapping[str, Any] | None = None,
     metrics: Sequence[str | Metric] | None = None,
 ) -> dict[str, Any]:
-    """A paired bootstrap over videos. Per metric: `difference` (a minus b), its 95% `low` and `high`, and `p`.
+    """Tests two systems' predictions against each other, by a paired bootstrap over videos. It takes `score`'s options.
 
+    Returns for each metric the `difference` (a minus b), its 95% `low` and `high`, and `p`.
     Where a system describes events of its own, `own_events` lists "a", "b" or both.
     """
     if not 100 <= resamples <= 1_000_000 or seed < 0:

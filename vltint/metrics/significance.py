@@ -6,6 +6,7 @@ from typing import NamedTuple, TypedDict
 
 import numpy as np
 
+from vltint._base.errors import InputError
 from vltint.metrics.base import Metrics, Statistics, scores_of
 
 SIGNIFICANCE = 0.05
@@ -55,7 +56,10 @@ def resample(statistics: Statistics, metrics: Metrics, resamples: int = RESAMPLE
     for first in range(0, resamples, _RESAMPLES_AT_ONCE):
         for name, rows in statistics.items():
             totals[name].append(_weights(len(rows), seed, first, min(resamples - first, _RESAMPLES_AT_ONCE)) @ rows)
-    return Resampled(statistics, {name: scores_of(metrics[name], np.concatenate(totals[name])) for name in totals})
+    scores = {name: scores_of(metrics[name], np.concatenate(each)) for name, each in totals.items()}
+    for name in (name for name, values in scores.items() if not np.isfinite(values).all()):
+        raise InputError(f"The metric '{name}' is not finite on some resamples of the videos. Does it divide by zero?")
+    return Resampled(statistics, scores)
 
 
 def paired_bootstrap(first: Sequence[Resampled], second: Sequence[Resampled]) -> dict[str, Difference]:

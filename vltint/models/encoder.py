@@ -34,7 +34,7 @@ class VLEncoder(nn.Module):
             self.environment = Project(environment_width, settings)
         if "agents" in self.streams:
             self.agents = Project(agent_width, settings)
-        self.own = WordTables(own)
+        self.own = WordTables(own)  # saved weights have this name
         self.project = nn.ModuleDict({module_name(size.name): Project(size.width, settings) for size in own})
         vectors = {"environment", *(size.name for size in own if size.kind == "vector")}
         # HAM needs a vector as its reference. Without one, sets are averaged.

@@ -38,12 +38,12 @@ class PluggedEncoder(nn.Module):
     """Gives the user's encoder the interface of VLEncoder."""
 
     def __init__(
-        self, settings: ModelSettings, environment_width: int, agent_width: int, own: Sequence[StreamSize]
+        self, settings: ModelSettings, environment_width: int, agent_width: int, extra: Sequence[StreamSize]
     ) -> None:
         super().__init__()
-        self.settings, self.own = settings, WordTables(own)
+        self.settings, self.own = settings, WordTables(extra)
         widths = {"environment": environment_width, "agents": agent_width, "words": settings.width}
-        widths |= {size.name: size.width for size in own}
+        widths |= {size.name: size.width for size in extra}
         read = {name: widths[name] for name in settings.streams}
         self.part = encoder_class(settings)(settings, read, **settings.encoder_options)
 

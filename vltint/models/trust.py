@@ -16,8 +16,8 @@ from vltint.config.yaml_file import read_yaml
 def modules_of(settings: Mapping[str, Any], extractors: Mapping[str, Any] | None = None) -> list[str]:
     """Those that a model.json's `settings` and `extractors` name. Its list of `modules` could say anything."""
     names = (*map(settings.get, ("architecture", "encoder", "decoder")), (extractors or {}).get("name"))
-    own = (str(name) for name in names if ":" in str(name) and name not in DECODERS.values())
-    return sorted({name.partition(":")[0] for name in own})
+    users = (str(name) for name in names if ":" in str(name) and name not in DECODERS.values())
+    return sorted({name.partition(":")[0] for name in users})
 
 
 def require_trust(model: Path, modules: list[str], option: str) -> None:

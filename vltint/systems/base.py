@@ -118,6 +118,8 @@ class System:
                 return {name: sentences for clip in clips for name, sentences in self._checked([clip]).items()}
             logger.warning("%s It counts as an empty paragraph.", error)
             return {clips[0].id: None}
+        if len(paragraphs) != len(clips):
+            raise InputError(f"{type(self).__name__}.caption_many gave {len(paragraphs)} lists for {len(clips)} clips.")
         for clip, sentences in zip(clips, paragraphs, strict=True):
             is_texts = isinstance(sentences, list | tuple) and all(isinstance(each, str) for each in sentences)
             if not is_texts or len(sentences) != len(clip.events):

@@ -217,7 +217,7 @@ def _users_class(study: StudySettings, name: str, settings: SystemSettings) -> S
         f"systems.{name}",
         dict.fromkeys(splits, study.seeds if settings.has_seeds else (None,)),
         str(settings.system),
-        settings.options,
+        settings.model_dump(mode="json")["options"],
         streams=settings.needs_streams,
         needs_frames=settings.needs_frames,
         needs_training=settings.needs_training,

@@ -72,13 +72,13 @@ def in_vocabulary_of(saved: Lexicon, text: TextStore) -> TextStore:
 def _sizes(settings: ModelSettings, index: Mapping[str, Any], text: TextStore) -> Sizes:
     widths, vocabulary = index["widths"], text.vocabulary
     environment, agents = (widths[stream] if stream in settings.streams else 0 for stream in ("environment", "agents"))
-    own = tuple(
+    extra = tuple(
         StreamSize(name, "words", *text.stream_vectors[name].shape[::-1])
         if name in text.stream_vectors
         else StreamSize(name, index["kinds"][name], widths[name])
         for name in settings.extra_streams
     )
-    return Sizes(environment, agents, text.word_vectors.shape[1], len(vocabulary.tokens), vocabulary.output_size, own)
+    return Sizes(environment, agents, text.word_vectors.shape[1], len(vocabulary.tokens), vocabulary.output_size, extra)
 
 
 def untrained_model(
@@ -108,7 +108,8 @@ def _with_words_of(saved: Lexicon, text: TextStore) -> TextStore:
     special = len(SPECIAL_TOKENS)
     grown.word_vectors = _spread(text.word_vectors, new.tokens[special:], grown.vocabulary.tokens[special:])
     grown.stream_words = {
-        name: tuple(dict.fromkeys(saved.stream_words.get(name, ()) + own)) for name, own in text.stream_words.items()
+        name: tuple(dict.fromkeys(saved.stream_words.get(name, ()) + words))
+        for name, words in text.stream_words.items()
     }
     grown.stream_vectors = {
         name: _spread(vectors, text.stream_words[name], grown.stream_words[name])
@@ -147,15 +148,15 @@ def _word_rows(old: Lexicon, new: Lexicon) -> dict[str, list[int]]:
 def _take_weights(model: CaptionModel, lexicon: Lexicon, saved: SavedModel, where: str) -> None:
     """A word's rows follow the word. Parts that the saved model lacks keep their random weights."""
     rows = _word_rows(saved.lexicon, lexicon) if isinstance(model, VLTinT) else {}
-    weights, own = saved.model.state_dict(), model.state_dict()
-    for name in (name for name in own if name in weights):
-        target: Tensor = own[name][rows[name]] if name in rows else own[name]
+    weights, new = saved.model.state_dict(), model.state_dict()
+    for name in (name for name in new if name in weights):
+        target: Tensor = new[name][rows[name]] if name in rows else new[name]
         if target.shape != weights[name].shape:
             raise InputError(
                 f"{where}: its '{name}' has the shape {tuple(weights[name].shape)}, and this variant's "
                 f"{tuple(target.shape)}. Keep its size under 'model', and its text network under 'extractors'."
             )
-        own[name][rows.get(name, ...)] = weights[name]
+        new[name][rows.get(name, ...)] = weights[name]
     fresh = [name for name, _ in model.named_parameters() if name not in weights]
     if fresh:
         logger.warning("%s lacks %s, which start with random weights.", where, a_few(fresh))

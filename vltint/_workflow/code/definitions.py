@@ -16,7 +16,7 @@ _NOT_FOLLOWED = {
     for names in (
         "_base.allocator _base.cuda _base.errors _base.files _base.fingerprints _base.gpus _base.install",
         "_base.layout _base.plugins _base.progress models.trust",
-        "data.disk data.download features.networks.hub reporting.tracking",
+        "data.download features.networks.hub reporting.tracking",
         "config.data config.names config.shipped config.study config.variant _study.study systems.rows",
         "_workflow.identities _workflow.code.users _workflow.digests _workflow.job _workflow.kept _workflow.locations",
         "_workflow.torchrun _workflow.dependencies",
@@ -45,8 +45,8 @@ def resolve(dotted: list[str]) -> tuple[list[Definition], list[str]]:
         elif name != "*":
             return [], dotted[place:]
     passed_on = [target for name, target in module.imports if is_ours(target) and not module_at(target)]
-    own = [Definition(module, name) for name in module.statements]
-    return own + [each for target in passed_on for each in resolve(target.split("."))[0]], dotted[-1:]
+    defined = [Definition(module, name) for name in module.statements]
+    return defined + [each for target in passed_on for each in resolve(target.split("."))[0]], dotted[-1:]
 
 
 @cache
@@ -83,5 +83,5 @@ def reached_from(root: Definition) -> frozenset[Definition]:
 @cache
 def hash_of(root: Definition) -> str:
     """Each text counts with the texts that it names, since two definitions may have one name."""
-    texts = {(own, *(_read(each)[0] for each in used)) for own, used in map(_read, reached_from(root)) if own}
+    texts = {(text, *(_read(each)[0] for each in used)) for text, used in map(_read, reached_from(root)) if text}
     return fingerprints.of_value(sorted(texts))

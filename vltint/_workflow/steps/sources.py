@@ -10,8 +10,7 @@ from vltint._workflow.job import Task
 from vltint._workflow.locations import video_archives
 from vltint.config.data import VideoDownload
 from vltint.data.archives import unpack
-from vltint.data.disk import check_free_space
-from vltint.data.download import fetch
+from vltint.data.download import check_free_space, fetch
 from vltint.data.fields import VIDEO_SUFFIXES
 from vltint.data.sample import draw_dataset
 

@@ -99,7 +99,7 @@ class Network(ABC):
     def build(self) -> nn.Module: ...
 
     @abstractmethod
-    def own_framing(self) -> Framing: ...
+    def trained_framing(self) -> Framing: ...
 
     @abstractmethod
     def forward(self, pixels: Tensor) -> Sequence[View | Detections]: ...
@@ -116,7 +116,7 @@ class Network(ABC):
     @cached_property
     def framing(self) -> Framing:
         with self.source.failing():
-            return self.own_framing()
+            return self.trained_framing()
 
     @torch.inference_mode()
     @attention_without_cudnn()

@@ -63,7 +63,7 @@ class OpenClipNetwork(Network):
         )
         return with_weights(module, self.source.weights)
 
-    def own_framing(self) -> Framing:
+    def trained_framing(self) -> Framing:
         config = open_clip.get_model_preprocess_cfg(self.module)
         height, width = (config["size"],) * 2 if isinstance(config["size"], int) else config["size"]
         short_side = min(height, width) if config["resize_mode"] == "shortest" else None

@@ -38,7 +38,7 @@ class TimmNetwork(Network):
         pinned = repository and {"hf_hub_id": f"{repository}@{commit_of(repository, self.source.revisions)}"}
         return timm.create_model(self._name, pretrained=True, pretrained_cfg_overlay=pinned)
 
-    def own_framing(self) -> Framing:
+    def trained_framing(self) -> Framing:
         config = resolve_data_config(model=self.module)
         _, height, width = config["input_size"]
         short_side = None if config["crop_mode"] == "squash" else int(min(height, width) / config["crop_pct"])

@@ -72,7 +72,7 @@ class TorchvisionNetwork(Network):
                 if isinstance(layer, nn.BatchNorm2d | FrozenBatchNorm2d):
                     layer.eps = 1e-30  # these COCO weights were trained with 0, which BatchNorm2d refuses
 
-    def own_framing(self) -> Framing:
+    def trained_framing(self) -> Framing:
         if self.kind == "detector":  # which normalises its input itself
             return Framing((self.module.transform.min_size[-1], self.module.transform.max_size), keeps_shape=True)
         preset = self._preset

@@ -67,7 +67,7 @@ class TransformersNetwork(Network):
         with self.source.failing():
             return transformers.AutoTokenizer.from_pretrained(self._name, **self._reading)
 
-    def own_framing(self) -> Framing:
+    def trained_framing(self) -> Framing:
         processor, size = self._processor, dict(self._processor.size)
         colours: tuple[Any, Any] = (
             (processor.image_mean, processor.image_std) if processor.do_normalize else ((0, 0, 0), (1, 1, 1))

@@ -86,7 +86,7 @@ class SlowR50Network(Network):
         module.load_state_dict(stored["model_state"], strict=True)
         return module
 
-    def own_framing(self) -> Framing:
+    def trained_framing(self) -> Framing:
         return Framing((256, 256), (0.45,) * 3, (0.225,) * 3)
 
     def forward(self, pixels: Tensor) -> list[View]:

@@ -67,13 +67,13 @@ def _numbers(content: Any, where: str, kind: str, width: int | None) -> Track:
         array = np.asarray(content, np.float32)
     except (TypeError, ValueError) as error:
         raise InputError(
-            f"{where} does not hold numbers of the shape {expected}. For text, set 'kind: words'."
+            f"{where} does not hold numbers of the shape {expected}. A stream of text needs 'kind: words'."
         ) from error
     shape = array.shape
     while array.ndim > axes and 1 in array.shape:  # as pooling, or a batch of one, leaves them
         array = array.squeeze(array.ndim - 1 - array.shape[::-1].index(1))
     if array.ndim != axes or not (len(array) and array.shape[-1]) or array.shape[-1] != (width or array.shape[-1]):
-        hint = " For several vectors a row, set 'kind: set'." if array.ndim == 3 > axes else ""
+        hint = " A stream of several vectors a row needs 'kind: set'." if array.ndim == 3 > axes else ""
         hint = f" {TRANSPOSED}" if array.ndim == axes and width in array.shape[:-1] else hint
         raise InputError(f"{where} has shape {shape}; expected {expected}.{hint}")
     if not (np.abs(array) <= np.finfo(np.float16).max).all():

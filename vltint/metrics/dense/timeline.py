@@ -30,7 +30,7 @@ class Timeline(NamedTuple):
         return Timeline(self.spans[order], [self.texts[index] for index in order])
 
     def tiou(self, other: "Timeline") -> np.ndarray:
-        """(own events, the other's). The evaluator's guard against 0 / 0 puts an exact 0.5 just below 0.5."""
+        """(these events, the other's). The evaluator's guard against 0 / 0 puts an exact 0.5 just below 0.5."""
         (start, end), (other_start, other_end) = self.spans.T[:, :, None], other.spans.T[:, None, :]
         shared = np.maximum(np.minimum(end, other_end) - np.maximum(start, other_start), 0)
         hull = np.maximum(end, other_end) - np.minimum(start, other_start)

@@ -20,7 +20,7 @@ def stem(word: str) -> str:
 
 @lru_cache(_REMEMBERED_WORDS)
 def senses(word: str) -> frozenset[str]:
-    """Its own, and those of the words that it is a form of."""
+    """A word's senses, with those of the words that it is a form of."""
     synsets, irregular = _wordnet()
     bases = irregular.get(word, [])
     if not bases and len(word) > 2 and not word.endswith("ss"):

@@ -15,7 +15,7 @@ State = Any
 
 
 class Rows(NamedTuple):
-    """Embedded slots of events."""
+    """The embedded slots of some events."""
 
     values: Tensor  # (B, L, D)
     real: Tensor  # (B, L); False for padding
@@ -35,14 +35,14 @@ class Decoder(nn.Module, ABC):
 
     @abstractmethod
     def read(self, video: Rows, memory: State) -> tuple[Tensor, State]:
-        """Outputs (B, Lv, D) of the video rows, and a cache. `memory` is None for the first event."""
+        """Returns the outputs (B, Lv, D) of the video rows, and a cache. `memory` is None for the first event."""
 
     @abstractmethod
     def extend(self, text: Rows, cache: State) -> tuple[Tensor, State]:
-        """Outputs (B, L, D) of the next text rows, one or many, and the cache that includes them."""
+        """Returns the outputs (B, L, D) of the next text rows, one or many, and the cache that includes them."""
 
     def remember(self, cache: State) -> State:
-        """The memory for the next event, from the cache of a finished one."""
+        """Returns the memory for the next event, from the cache of a finished one."""
         return None
 
     def forward(self, video: Rows, text: Rows, turns: list[int]) -> tuple[Tensor, Tensor]:
@@ -87,6 +87,6 @@ def real_now_or_later(real: Tensor, turns: list[int]) -> Tensor:
 
 
 def causal_mask(real: Tensor, queries: int) -> Tensor:
-    """(B, K) -> (B, 1, Q, K): each of the last Q rows sees the real rows up to itself."""
+    """Takes `real` (B, K). Returns (B, 1, Q, K), by which each of the last Q rows sees the real rows up to itself."""
     slots = torch.arange(real.shape[1], device=real.device)
     return real[:, None, None, :] & (slots <= slots[-queries:, None])

@@ -48,11 +48,11 @@ class TinTWriter(Writer):
                 hidden, sets, where = take(hidden, real), take(sets, real), take(where, real)
             rows = layer.outer(hidden, sets)
         self.visible = self.real.repeat_interleave(self.beam, dim=0)
-        self.own = torch.eye(self.beam, dtype=torch.bool, device=where.device).repeat(len(self.real), 1)
+        self.sees_itself = torch.eye(self.beam, dtype=torch.bool, device=where.device).repeat(len(self.real), 1)
         self.earlier = self.table[: len(self.real), self.video_slots :, :turn]
 
     def write(self, words: Rows) -> Tensor:
-        self.visible = torch.cat([self.visible, self.own], dim=1)
+        self.visible = torch.cat([self.visible, self.sees_itself], dim=1)
         rows, mask = words.values[:, 0], self.visible.unflatten(0, (-1, 1, self.beam))
         sets = self.earlier[:, self.slot].repeat_interleave(self.beam, dim=0)
         for layer in self.layers:
@@ -64,7 +64,7 @@ class TinTWriter(Writer):
         self.visible = take(self.visible, parents)
 
     def keep(self, videos: Tensor, sentences: Tensor) -> None:
-        self.visible, self.own = take(self.visible, sentences), self.own[: len(sentences)]
+        self.visible, self.sees_itself = take(self.visible, sentences), self.sees_itself[: len(sentences)]
         self.earlier = take(self.earlier, videos)
         for layer in self.layers:
             layer.past = take(layer.past, videos)
