@@ -1,4 +1,5 @@
 import shutil
+import subprocess
 
 from workspaces import Workspace
 
@@ -21,6 +22,14 @@ def test_a_killed_training_resumes_to_the_same_bytes(checkout, tmp_path):
     client, runs = checkout.mlflow_runs()
     assert runs["vltint/seed0"].info.run_id == killed_run.info.run_id
     assert [point.step for point in client.get_metric_history(killed_run.info.run_id, "loss")] == list(range(1, 13))
+
+
+def test_a_run_outlasts_the_pipe_that_it_prints_to(checkout):
+    checkout.change_params(variants=["vltint"], training={"epochs": 1})
+    with checkout.running("snakemake", "models", "--cores", "1", stderr=subprocess.PIPE) as process:
+        process.stderr.close()
+        assert process.wait(300) == 0
+    assert len(checkout.text(f"{MODEL}/history.csv").splitlines()) == 2
 
 
 def test_extraction_resumes_and_takes_no_half_written_file(checkout):

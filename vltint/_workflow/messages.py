@@ -1,6 +1,7 @@
 """Progress and errors on standard error."""
 
 import logging
+import os
 import signal
 import sys
 from collections.abc import Iterator
@@ -15,7 +16,11 @@ logger = logging.getLogger("vltint")
 
 def show(text: str) -> None:
     """Prints above the progress bars. Those of other processes are wiped, and draw themselves again."""
-    tqdm.write(("\r\x1b[J" if sys.stderr.isatty() else "") + text, file=sys.stderr)
+    try:
+        tqdm.write(("\r\x1b[J" if sys.stderr.isatty() else "") + text, file=sys.stderr)
+    except OSError:  # The terminal or pipe is gone. That must not stop a run, whose logs still get every message.
+        with open(os.devnull, "w") as nowhere:
+            os.dup2(nowhere.fileno(), sys.stderr.fileno())
 
 
 class _AboveProgressBars(logging.Handler):
