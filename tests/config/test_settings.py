@@ -125,13 +125,20 @@ def test_any_study_can_name_a_data_set(write, datasets):
     assert named == {"youcook2": load_study(write("p.yaml", "study: paper")).datasets["youcook2"]}
 
 
+def test_settings_know_metrics_as_people_write_them(write):
+    text = "study: sample\ntraining: {metric: meteor}\ntables: {main: {metrics: [BLEU-4, CIDEr]}}"
+    study = load_study(write("p.yaml", text))
+    assert study.variants["vltint"].training.metric == "M" and study.tables["main"].metrics == ("B@4", "C")
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
         ("datasets: [youcook]", "neither a built-in data set nor a file. Did you mean 'youcook2'"),
         ("variants: []", "the study has no row"),
-        ("training: {metric: cider}", "unknown metric 'cider'"),
-        ("tables: {main: {metrics: [b@4]}}", "Did you mean 'B@4'"),
+        ("training: {metric: SPICE}", "unknown metric 'SPICE'"),
+        ("tables: {main: {metrics: [B@3]}}", "Did you mean 'B@4'"),
+        ("systems: {x: theirs.json}", "files by data set and split"),
         ("metrics: {b4: mine:Mine}", "taken by 'B@4'"),
         ("decoding: {beam: 2, top_p: 0.9}", "a beam does not sample"),
         ("systems: {x: nowhere:Class}", "systems.x: The system 'nowhere:Class' cannot be imported"),

@@ -39,6 +39,11 @@ def test_score_and_compare_take_a_metric_with_its_own_reduction():
     assert (test["difference"], test["low"], test["high"]) == pytest.approx((0.6, 0.6, 0.6)) and test["p"] < 0.01
 
 
+def test_built_in_metrics_are_known_as_people_write_them():
+    usual = vltint.score(POOR, TRUTH, metrics=["CIDEr", "Bleu_4", "rouge-l"])
+    assert usual == vltint.score(POOR, TRUTH, metrics=["C", "B@4", "R"])
+
+
 def test_a_video_with_nan_does_not_count():
     assert vltint.score(POOR, TRUTH, metrics=[metric_giving([3, 5, *[math.nan] * 22])])["Odd"] == 4
 
@@ -46,7 +51,8 @@ def test_a_video_with_nan_does_not_count():
 @pytest.mark.parametrize(
     ("metrics", "message"),
     [
-        (["CIDEr"], "Unknown metric 'CIDEr'"),
+        (["SPICE"], "Unknown metric 'SPICE'"),
+        (["Cider=recall:Recall"], "taken by 'C'"),
         ([], "at least one"),
         (["r4=recall:Recall"], "taken by 'R@4'"),
         ([metric_giving([1, 2])], r"shape \(2,\) for 24 videos"),

@@ -6,6 +6,7 @@ import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from tqdm import tqdm
 
@@ -19,7 +20,7 @@ def show(text: str) -> None:
     try:
         tqdm.write(("\r\x1b[J" if sys.stderr.isatty() else "") + text, file=sys.stderr)
     except OSError:  # The terminal or pipe is gone. That must not stop a run, whose logs still get every message.
-        with open(os.devnull, "w") as nowhere:
+        with Path(os.devnull).open("w") as nowhere:
             os.dup2(nowhere.fileno(), sys.stderr.fileno())
 
 

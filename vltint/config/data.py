@@ -7,6 +7,7 @@ from pydantic import Field, field_validator, model_validator
 from vltint._base.errors import suggest
 from vltint.config.base import PARTS, Name, OneOrMore, Settings
 from vltint.config.features import ImportedFeatures
+from vltint.config.metrics import MetricName
 from vltint.config.names import Protocol
 from vltint.config.streams import KINDS, StreamName, StreamSettings
 
@@ -33,7 +34,7 @@ class Synthetic(Settings):
 
 class PublishedRow(Settings):
     source: str
-    scores: dict[str, float] = Field(min_length=1)  # by metric
+    scores: dict[MetricName, float] = Field(min_length=1)
 
 
 class Published(Settings):

@@ -26,6 +26,8 @@ class SystemSettings(Settings):
     @model_validator(mode="before")
     @classmethod
     def _from_files_alone(cls, given: Any) -> Any:
+        if isinstance(given, list) or (isinstance(given, str) and ":" not in given):
+            raise ValueError("name a class as module:Class, or files by data set and split: {custom: {val: FILE}}")
         is_by_dataset = isinstance(given, dict) and isinstance(given.get("system", {}), dict)
         return {"files": given} if is_by_dataset else given
 

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, field_validator, model_validator
 
 from vltint.config.base import Name, OneOrMore, Settings, is_off
+from vltint.config.metrics import MetricName
 from vltint.config.names import Protocol
 
 Axis = Literal["dataset", "split", "protocol"]
@@ -57,7 +58,7 @@ class TableSettings(Settings):
     optional: bool = False
     against: str | None = None
     splits: Annotated[tuple[str, ...], OneOrMore] = ()
-    metrics: Annotated[tuple[str, ...], OneOrMore] = ()  # by default all of the study's
+    metrics: Annotated[tuple[MetricName, ...], OneOrMore] = ()  # by default all of the study's
     protocol: Protocol | None = None
     per: Annotated[tuple[Axis, ...], OneOrMore] = ()
 

@@ -5,6 +5,7 @@ from typing import Any, Self
 from pydantic import Field, model_validator
 
 from vltint.config.base import ClassName, Name, Settings
+from vltint.config.metrics import MetricName
 from vltint.config.names import CIDER
 
 
@@ -43,7 +44,7 @@ class TrainingSettings(Settings):
     weight_decay: float = Field(default=0.01, ge=0)
     clip_norm: float = Field(default=1.0, gt=0)
     average_decay: float = Field(default=0.9999, ge=0, lt=1)
-    metric: str = CIDER  # that picks the epoch, and a sweep's best trial
+    metric: MetricName = CIDER  # that picks the epoch, and a sweep's best trial
     patience: int = Field(default=10, ge=1)
     devices: int = Field(default=1, ge=1, le=64)
     bf16: bool = True  # on CUDA only

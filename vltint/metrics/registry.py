@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 
 from vltint._base.errors import InputError, suggest
+from vltint.config.metrics import metric_named
 from vltint.metrics.base import Metric, Metrics, build_metric
 from vltint.metrics.bleu import Bleu
 from vltint.metrics.cider import Cider
@@ -30,13 +31,13 @@ def require_names(names: Iterable[str]) -> None:
     for name in (*BUILT_IN, *_OTHER_KEYS, *names):
         if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_@-]{0,39}", name):
             raise InputError(f"'{name}' cannot name a metric. Use a letter, and then letters, digits, _, - and @.")
-        if (spelling := name.replace("@", "").lower()) in taken:
+        if (spelling := metric_named(name).replace("@", "").lower()) in taken:
             raise InputError(f"The metric's name '{name}' is taken by '{taken[spelling]}'. Choose another.")
         taken[spelling] = name
 
 
 def chosen(wanted: Iterable[str | Metric], known: Metrics) -> Metrics:
-    """Each is a name among `known`, in any letter case, a `module:Class`, `NAME=module:Class`, or a Metric."""
+    """Each is a name among `known`, in any usual spelling, a `module:Class`, `NAME=module:Class`, or a Metric."""
     by_lower_case, metrics = {name.lower(): name for name in known}, list[tuple[str, Metric]]()
     for each in wanted:
         if isinstance(each, Metric):
@@ -44,7 +45,7 @@ def chosen(wanted: Iterable[str | Metric], known: Metrics) -> Metrics:
         elif ":" in each:
             name, _, class_name = each.rpartition("=")
             metrics.append((name or class_name.partition(":")[2], build_metric(class_name, {})))
-        elif name := by_lower_case.get(each.lower(), ""):
+        elif name := by_lower_case.get(each.lower()) or by_lower_case.get(metric_named(each).lower(), ""):
             metrics.append((name, known[name]))
         else:
             raise InputError(f"Unknown metric '{each}'. {suggest(each, known)} Name your own as module:Class.")
