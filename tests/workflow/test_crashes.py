@@ -27,9 +27,10 @@ def test_a_killed_training_resumes_to_the_same_bytes(checkout, tmp_path):
 def test_a_run_outlasts_the_pipe_that_it_prints_to(checkout):
     checkout.change_params(variants=["vltint"], training={"epochs": 1})
     with checkout.running("snakemake", "models", "--cores", "1", stderr=subprocess.PIPE) as process:
+        next(line for line in process.stderr if line.startswith(b"[1/"))
         process.stderr.close()
         assert process.wait(300) == 0
-    assert len(checkout.text(f"{MODEL}/history.csv").splitlines()) == 2
+    assert checkout.planned("models") == set()
 
 
 def test_extraction_resumes_and_takes_no_half_written_file(checkout):
