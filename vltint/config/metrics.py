@@ -1,27 +1,11 @@
 """Settings that name or declare metrics."""
 
-import re
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator
 
 from vltint.config.base import ClassName, Settings
-
-_SPELLINGS = {
-    "B@4": ("b4", "bleu4"),
-    "M": ("m", "meteor"),
-    "C": ("c", "cider"),
-    "R": ("r", "rougel"),
-    "R@4": ("r4",),
-    "Div@2": ("div2",),
-}
-
-
-def metric_named(typed: str) -> str:
-    """The column's name for a built-in metric as people write it, such as CIDEr or Bleu_4. Any other name stays."""
-    bare = re.sub(r"[\W_]", "", typed).lower()
-    return next((name for name, spellings in _SPELLINGS.items() if bare in spellings), typed)
-
+from vltint.config.names import metric_named
 
 MetricName = Annotated[str, AfterValidator(metric_named)]
 

@@ -1,11 +1,20 @@
 """The names that settings choose among. They stand apart from the schemas, so that adding one retrains nothing."""
 
+import re
 from typing import Literal, get_args
 
 Protocol = Literal["mart", "vltint", "coco", "activitynet"]
 PROTOCOL_NAMES: tuple[Protocol, ...] = get_args(Protocol)
 Section = Literal["ours", "given", "control", "published"]  # of a table's rows
 CIDER = "C"
+_SPELLINGS = {
+    "B@4": ("b4", "bleu4"),
+    "M": ("m", "meteor"),
+    "C": ("c", "cider"),
+    "R": ("r", "rougel"),
+    "R@4": ("r4",),
+    "Div@2": ("div2",),
+}
 
 DECODERS = {
     "tint": "vltint.models.decoders.tint:TinTDecoder",
@@ -15,3 +24,9 @@ DECODERS = {
     "xl": "vltint.models.decoders.xl:XLDecoder",
     "xlrg": "vltint.models.decoders.xl:XLRGDecoder",
 }
+
+
+def metric_named(typed: str) -> str:
+    """The column's name for a built-in metric as people write it, such as CIDEr or Bleu_4. Any other name stays."""
+    bare = re.sub(r"[\W_]", "", typed).lower()
+    return next((name for name, spellings in _SPELLINGS.items() if bare in spellings), typed)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from vltint._base.errors import InputError, suggest
-from vltint.config.metrics import metric_named
+from vltint.config.names import metric_named
 from vltint.metrics.base import Metric, Metrics, build_metric
 from vltint.metrics.bleu import Bleu
 from vltint.metrics.cider import Cider
