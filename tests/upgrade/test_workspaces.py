@@ -137,7 +137,8 @@ def test_all_that_the_manual_of_0_2_shows_keeps_its_features_models_and_scores(t
     (old / "params.yaml").write_text(yaml.safe_dump(merged(params, changes)))
     run_released(release, old, "run", ".")
     before, scores, runs = stored(old), old.json("results/sample/summary.json"), old.mlflow_runs()[1]
-    before |= {file: file.read_bytes() for file in old.root.glob("data/*/*/streams/**/*.safetensors")}
+    streams = old.root.glob("data/*/*/streams/**/*.safetensors")
+    before |= {file: file.read_bytes() for file in streams if ".provenance" not in file.parts}  # records are rewritten
 
     outcome = old.run("vltint", "run", ".")
     assert costly(outcome.jobs | outcome.put_back) == set()
