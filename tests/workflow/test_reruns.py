@@ -125,7 +125,7 @@ def test_comments_and_other_stages_schemas_rerun_nothing(checkout):
     for path in (*(checkout / "vltint").rglob("*.py"), *(checkout / "workflow").rglob("*.smk")):
         path.write_text("# A comment.\n" + path.read_text().replace('"""Keeps the members', '"""Retains the members'))
     checkout.append("vltint/models/decoders/xl.py")  # which no variant here uses
-    checkout.append("vltint/config/decoders.py", '\nDECODERS["another"] = "vltint.models.decoders.xl:XLDecoder"\n')
+    checkout.append("vltint/config/names.py", '\nDECODERS["another"] = "vltint.models.decoders.xl:XLDecoder"\n')
     assert checkout.planned() == set()
     checkout.append("vltint/config/decoding.py")
     assert set(map(rule_of, work(checkout.planned()))) == {"predict", "score"}
