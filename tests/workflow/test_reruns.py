@@ -127,7 +127,9 @@ def test_comments_and_other_stages_schemas_rerun_nothing(checkout):
     checkout.append("vltint/models/decoders/xl.py")  # which no variant here uses
     checkout.append("vltint/config/names.py", '\nDECODERS["another"] = "vltint.models.decoders.xl:XLDecoder"\n')
     assert checkout.planned() == set()
-    checkout.append("vltint/config/decoding.py")
+    checkout.append("vltint/config/tables.py")
+    assert work(checkout.planned()) == set()
+    checkout.append("vltint/systems/trained.py")  # not config/decoding.py, by which a training validates too
     assert set(map(rule_of, work(checkout.planned()))) == {"predict", "score"}
     checkout.append("vltint/config/training.py")
     assert set(map(rule_of, work(checkout.planned()))) == {"train", "predict", "score", "inspect_attention"}
