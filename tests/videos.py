@@ -67,3 +67,22 @@ def without_first_second(source, target):
             packet.stream, packet.pts, packet.dts = stream, packet.pts - second, packet.dts - second
             new.mux(packet)
     return target
+
+
+def write_with_sound(path, seconds=6, loud=(0, 6), offset=0):
+    """Grey pictures, with a tone between the `loud` seconds and silence elsewhere. The sound begins at `offset`."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    times = np.arange(8000 * offset, 8000 * seconds) / 8000
+    tone = (0.3 * np.sin(2000 * times) * ((loud[0] <= times) & (times < loud[1]))).astype(np.float32)
+    with av.open(str(path), "w") as container:
+        stream = container.add_stream("libx264", 1, width=64, height=48)
+        audio = container.add_stream("aac", 8000, layout="mono")
+        frame = av.AudioFrame.from_ndarray(tone[None], format="fltp", layout="mono")
+        frame.sample_rate, frame.pts = 8000, 8000 * offset
+        container.mux([*audio.encode(frame), *audio.encode()])
+        for second in range(seconds):
+            container.mux(
+                stream.encode(av.VideoFrame.from_ndarray(np.full((48, 64, 3), brightness_at(second), np.uint8)))
+            )
+        container.mux(stream.encode())
+    return path

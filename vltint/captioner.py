@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterable, Mapping
 from contextlib import nullcontext
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from vltint._base.layout import ModelPaths
 from vltint.config.base import PARTS, validated
 from vltint.config.decoding import DecodingSettings
 from vltint.config.features import ExtractorSettings
+from vltint.config.names import SPEECH
 from vltint.config.networks import ROLES
 from vltint.config.streams import KINDS
 from vltint.data import fields
@@ -26,7 +28,7 @@ from vltint.features.base import Extractors
 from vltint.features.identity import identities_in_models, local_files
 from vltint.features.presets import build_extractors
 from vltint.features.segmentation import split_into_events
-from vltint.features.store import Features
+from vltint.features.store import Features, without_environment
 from vltint.features.streams.alignment import aligned
 from vltint.features.streams.reading import as_track, content_of
 from vltint.features.streams.track import Track
@@ -45,6 +47,7 @@ class Captioner:
     """A saved model with the extractors that it was trained on, if it had any.
 
     `weights` maps a role of the extractors to its local file or folder, where that has moved since training.
+    For `speech`, it may name any Whisper model.
     `trust_code` lets the modules that the model names run, as for `vltint.models.load_model`.
     """
 
@@ -69,7 +72,7 @@ class Captioner:
         settings = validated(ExtractorSettings, _with_moved(stored, moved), f"{self._folder}, extractors")
         # The model's settings list every revision that was loaded, and its features only those that were chosen.
         trained_on = self._saved.features | {"revisions": None}
-        if self.model.settings.streams and all(
+        if set(self.model.settings.parts) & set(PARTS) and all(
             each | {"revisions": None} != trained_on for each in identities_in_models(settings)
         ):
             files = ", ".join(map(str, local_files(settings)))
@@ -94,8 +97,8 @@ class Captioner:
         """Returns what `caption` and `inspect` read: from a video file, from `streams`, or from both.
 
         A stream is an array, a tensor, a list of words for each row, or a file, as under `streams` in params.yaml.
-        Its rows are spread over the video, unless `rates` has its rows a second. Without a video, give the stream
-        `environment`, and its rate or the `duration` in seconds.
+        Its rows are spread over the video, unless `rates` has its rows a second. Speech that is not given
+        is transcribed from the video. Without a video, give the `duration` in seconds, or the environment's rate.
         """
         settings, streams, rates = self.model.settings, streams or {}, rates or {}
         needed = dict.fromkeys(["environment", *settings.parts])
@@ -107,7 +110,10 @@ class Captioner:
                 "Give its streams to Captioner.features."
             )
         extracted = [] if video is None else [name for name in needed if name in PARTS]
-        if lacking := [name for name in needed if name not in (*extracted, *streams)]:
+        is_heard = video is not None and SPEECH not in streams and self._reads_speech
+        is_blank = video is None and self._saved.features["name"] == "none" and "environment" not in streams
+        made = [*extracted, *([SPEECH] if is_heard else []), *(["environment"] if is_blank else [])]
+        if lacking := [name for name in needed if name not in (*made, *streams)]:
             raise InputError(f"{self._folder} also reads {' and '.join(lacking)}. Give each as a stream.")
         if twice := [name for name in extracted if name in streams]:
             raise InputError(f"The video gives {twice[0]}. Leave out the video, or that stream.")
@@ -115,10 +121,27 @@ class Captioner:
             raise InputError("The duration and the rates must be above 0.")
         tracks = {name: self._track(name, content, rates.get(name)) for name, content in streams.items()}
         if video is not None and self._extractors:
+            if is_heard:
+                tracks[SPEECH], _ = self._transcriber.transcribe(Path(video))
+                if tracks[SPEECH].is_silent:
+                    logger.warning("%s has no speech, so the model reads none.", os.fspath(video))
             return aligned(self._extractors.extract(Path(video), set(extracted)), tracks)
-        if duration is None and "environment" not in rates:
+        if duration is None and (is_blank or "environment" not in rates):
             raise InputError("Without a video, give the duration, or the rate of the environment.")
+        if is_blank and duration:
+            return aligned(without_environment(duration, self._saved.features["snippets"]), tracks)
         return aligned(None, tracks | {"environment": tracks["environment"].lasting(duration or 0)})
+
+    @property
+    def _reads_speech(self) -> bool:
+        return any(size.name == SPEECH and size.kind == "words" for size in self.model.sizes.streams)
+
+    @cached_property
+    def _transcriber(self) -> Any:
+        from vltint.features.speech import Transcriber  # slow to import
+
+        assert self._extractors is not None
+        return Transcriber(self._extractors.settings)
 
     def _track(self, name: str, content: Any, rate: float | None) -> Track:
         sizes, where = self.model.sizes, f"The stream '{name}'"
@@ -149,7 +172,7 @@ class Captioner:
         With `prose`, a sentence has a capital and a full stop, as people write it. Otherwise it is the model's tokens.
         """
         given = {name: value for name, value in (("beam", beam), ("block_ngrams", block_ngrams)) if value is not None}
-        recorded = self._decoding if beam is None else {"block_ngrams": self._decoding["block_ngrams"]}
+        recorded = self._decoding | ({} if beam is None else dict.fromkeys(("temperature", "top_k", "top_p")))
         decoding = validated(DecodingSettings, recorded | given, "decoding")
         spans = [] if events is None else _checked(events)
         model, features = self.model, self._features_for(video, spans)
@@ -190,7 +213,9 @@ def _name(video: str | os.PathLike[str] | Features) -> str:
 def _with_moved(extractors: dict[str, Any], moved: Mapping[str, str | os.PathLike[str]]) -> dict[str, Any]:
     given = {**extractors, "weights": dict(extractors.get("weights", {}))}
     for role, path in moved.items():
-        if role in ROLES and role in extractors and Path(path).expanduser().is_dir():
+        if role == SPEECH:
+            given[role] = {"model": f"transformers:{os.fspath(path)}"}
+        elif role in ROLES and role in extractors and Path(path).expanduser().is_dir():
             library = extractors[role]["model"].partition(":")[0]
             for other in (other for other in ROLES if extractors.get(other) == extractors[role]):
                 given[other] = extractors[role] | {"model": f"{library}:{Path(path).expanduser().absolute()}"}

@@ -1,4 +1,4 @@
-"""The training objective: a model's loss, the visual-linguistic contrastive loss, and any term of your own."""
+"""The training objective: a model's loss, the contrastive loss, a self-critical one, and any term of your own."""
 
 import math
 from abc import ABC, abstractmethod
@@ -14,9 +14,10 @@ from vltint.config.model import ModelSettings
 from vltint.config.training import LossSettings, TermSettings
 from vltint.data.batch import Batch
 from vltint.models.base import CaptionModel, Outputs
+from vltint.models.self_critical import Reward, self_critical_losses
 from vltint.models.vltint import caption_losses
 
-__all__ = ["Objective", "Term", "caption_losses"]
+__all__ = ["Objective", "Reward", "Term", "caption_losses"]
 
 
 class Term(nn.Module, ABC):
@@ -40,11 +41,16 @@ class Objective(nn.Module):
 
     `sentence_width` is that of the examples' `sentence_vectors`, which only the contrastive term reads.
     That term needs VLTinT's embedding of each event, so other models go without it.
+    `settings.self_critical` needs a `reward`.
     """
 
-    def __init__(self, model: CaptionModel, settings: LossSettings, sentence_width: int) -> None:
+    def __init__(
+        self, model: CaptionModel, settings: LossSettings, sentence_width: int, reward: Reward | None = None
+    ) -> None:
         super().__init__()
-        self.model, self.settings = model, settings
+        self.model, self.settings, self.reward = model, settings, reward
+        if settings.self_critical and reward is None:
+            raise InputError("loss.self_critical needs a reward. Give the Objective a vltint.losses.Reward.")
         self._is_contrastive = bool(settings.contrastive_weight) and model._embeds_events
         if self._is_contrastive:
             self.event_projection = nn.Linear(model.settings.width, sentence_width, bias=False)
@@ -57,7 +63,7 @@ class Objective(nn.Module):
 
     def forward(self, batch: Batch, counts: bool = True) -> dict[str, Tensor]:
         """Returns scalars: `loss`, which is the total, `caption_loss` and, if they have weight, `contrastive_loss`
-        and `<name>_loss` for each term of your own.
+        and `<name>_loss` for each term of your own. Self-critical training adds `self_critical_loss` and `reward`.
 
         Under DDP, their mean over ranks is the loss of the global batch.
         A rank with no video of its own passes another's, with `counts` false.
@@ -72,6 +78,10 @@ class Objective(nn.Module):
             events = slice(None if counts else 0)
             losses["contrastive_loss"] = _global_mean(self._contrastive_losses(outputs.events, batch, events))
             total = total + self.settings.contrastive_weight * losses["contrastive_loss"]
+        if (stage := self.settings.self_critical) and self.reward:
+            sampled = self_critical_losses(self.model, batch, self.reward, stage.samples)
+            losses["self_critical_loss"], losses["reward"] = (_global_mean(x if counts else x[:0]) for x in sampled)
+            total = stage.likelihood_weight * total + losses["self_critical_loss"]
         for (name, term), module in zip(self.settings.weighted_terms.items(), self.terms, strict=True):
             value = module(self.model, batch, outputs)
             if not isinstance(value, Tensor) or value.ndim:

@@ -5,7 +5,7 @@ include: "rules/common.smk"
 wildcard_constraints:
     dataset=one_of(DATASETS),
     shard=r"0|[1-9]\d*",
-    stream=one_of(stream for name in DATASETS for stream in STUDY.streams_of(name)),
+    stream=one_of(stream for name in DATASETS for stream in STUDY.tracks_of(name)),
     variant=one_of(STUDY.trainings),
     sweep=one_of(STUDY.sweeps),
     seed=one_of(STUDY.seeds),

@@ -19,6 +19,9 @@ names:
   transformer-xlrg: Transformer-XLRG
   mart: MART
   mart-coot: MART with COOT
+  textkg: TextKG
+  pretrained-lm: Pretrained LM
+  zero-shot: Zero-shot
   swapped-video: Swapped video
   blind: Blind
   retrieval: Retrieval

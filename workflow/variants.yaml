@@ -27,6 +27,12 @@ transformer-xlrg:
 mart:
   model: {decoder: rnn, streams: [environment]}
   loss: *cross-entropy-only
+# No model of the paper, so `all` leaves it out. A study's shared settings suit VLTinT, so it brings its own.
+pretrained-lm:
+  model: {architecture: pretrained-lm}
+  loss: {label_smoothing: 0, repetition_weight: 0, contrastive_weight: 0}
+  training: {epochs: 4, batch_size: 2, learning_rate: 3e-4, warmup: 0.05}
+  decoding: {beam: 4, block_ngrams: 0}
 # A control, which `all` leaves out. The contrastive term would have no video to match a sentence with.
 blind:
   model: {streams: []}

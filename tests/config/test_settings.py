@@ -1,9 +1,9 @@
 import pytest
 import yaml
 from manual import REPOSITORY, example_blocks
+from studies import load_study
 
 from vltint import InputError
-from vltint._study.load import load_study
 from vltint._study.study import Study
 
 BOMB = "a: &a [x, x, x, x, x, x, x, x, x]\n" + "".join(

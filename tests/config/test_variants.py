@@ -1,4 +1,5 @@
-from vltint._study.load import load_study
+from studies import load_study
+
 from vltint._study.study import Study
 from vltint.reporting.catalogue import plans
 

@@ -5,8 +5,8 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import torch
+from studies import load_study
 
-from vltint._study.load import load_study
 from vltint.config import ExtractorSettings
 from vltint.features import build_extractors
 from vltint.features.identity import identity

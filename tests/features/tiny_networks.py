@@ -115,3 +115,43 @@ def save_tiny_video_language_model(folder, words):
     for part in (hf.LlavaForConditionalGeneration(config), processor):
         part.save_pretrained(folder)
     return str(folder)
+
+
+def save_tiny_gpt(folder, words):
+    torch.manual_seed(0)
+    config = hf.GPT2Config(
+        vocab_size=len(words) + 4, n_embd=32, n_layer=1, n_head=8, initializer_range=0.1, bos_token_id=1, eos_token_id=1
+    )
+    for part in (hf.GPT2LMHeadModel(config), _sentence_tokenizer(words)):
+        part.save_pretrained(folder)
+    return str(folder)
+
+
+def save_tiny_whisper(folder, says, hears_speech=True):
+    """Whatever the sound, it says these words in the first two seconds of each window."""
+    torch.manual_seed(0)
+    special = ["<|endoftext|>", "<|startoftranscript|>", "<|nospeech|>", "<|notimestamps|>"]
+    stamps = [f"<|{0.02 * step:.2f}|>" for step in range(1501)]
+    tokens = [*(f"Ġ{word}" for word in says), *special, *stamps]
+    end, start, silence, untimed, zero = range(len(says), len(says) + 5)
+    sizes = {"d_model": 32, "encoder_layers": 1, "decoder_layers": 1, "encoder_ffn_dim": 8, "decoder_ffn_dim": 8}
+    ids = {"bos_token_id": end, "eos_token_id": end, "pad_token_id": end, "decoder_start_token_id": start}
+    heads = {"encoder_attention_heads": 2, "decoder_attention_heads": 2, "tie_word_embeddings": False}
+    config = hf.WhisperConfig(vocab_size=len(tokens), begin_suppress_tokens=None, **sizes, **ids, **heads)
+    model = hf.WhisperForConditionalGeneration(config)
+    with torch.no_grad():  # so that the position alone picks each token
+        for parameter in (*model.model.decoder.layers.parameters(), *model.model.decoder.embed_tokens.parameters()):
+            parameter.zero_()
+        model.model.decoder.embed_positions.weight.copy_(torch.eye(448, 32))
+        model.proj_out.weight.zero_()
+        for position, token in enumerate([zero, *range(len(says)), zero + 100, end]):
+            model.proj_out.weight[token, position] = 9
+        model.proj_out.weight[silence, 0] = 0 if hears_speech else 12
+    model.generation_config = hf.GenerationConfig(
+        no_timestamps_token_id=untimed, is_multilingual=False, max_length=32, **ids
+    )
+    vocabulary = {token: index for index, token in enumerate(tokens)}
+    tokenizer = hf.WhisperTokenizer(vocab=vocabulary, merges=[], additional_special_tokens=special[1:])
+    for part in (model, hf.WhisperProcessor(hf.WhisperFeatureExtractor(), tokenizer)):
+        part.save_pretrained(folder)
+    return f"transformers:{folder}"

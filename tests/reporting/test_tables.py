@@ -5,8 +5,8 @@ import shutil
 import subprocess
 
 import pytest
+from studies import load_study
 
-from vltint._study.load import load_study
 from vltint.data.annotations import read_annotations, references_of
 from vltint.metrics import METRICS
 from vltint.reporting import formats, published

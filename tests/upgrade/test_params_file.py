@@ -4,8 +4,8 @@ import json
 
 import numpy as np
 import pytest
+from studies import load_study
 
-from vltint._study.load import load_study
 from vltint.features import Features
 from vltint.features.identity import identity
 from vltint.features.store import Origin, write_features

@@ -1,11 +1,11 @@
 """The rows that say what a score is worth: blind, retrieval and human."""
 
 import pytest
+from studies import load_study
 from videos import write_clock
 from workspaces import TINY, Workspace, rule_of
 
 import vltint
-from vltint._study.load import load_study
 
 
 def paragraphs(sentences_by_video):

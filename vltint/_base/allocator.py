@@ -1,4 +1,4 @@
-"""How a process that extracts features gets its memory."""
+"""How a process that runs a large network gets its memory."""
 
 import ctypes
 import platform
@@ -7,12 +7,13 @@ _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4  # from malloc.h
 _MOST_IDLE_BYTES = 2**30
 
 
-def reuse_freed_memory() -> None:
+def reuse_freed_memory(keeps_all: bool = False) -> None:
     """glibc hands each large block back to the system, so every layer of a detector would fault its map in anew.
 
     This holds for the whole process, so our commands call it and the library does not.
+    A large model frees gigabytes after each step and needs them for the next, so its jobs set `keeps_all`.
     """
     if platform.libc_ver()[0] == "glibc":
         libc = ctypes.CDLL(None)
         libc.mallopt(_M_MMAP_MAX, 0)
-        libc.mallopt(_M_TRIM_THRESHOLD, _MOST_IDLE_BYTES)
+        libc.mallopt(_M_TRIM_THRESHOLD, -1 if keeps_all else _MOST_IDLE_BYTES)

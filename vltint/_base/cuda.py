@@ -1,4 +1,4 @@
-"""Whether this torch can use this machine's GPU, and which of its kernels we want."""
+"""Whether this torch can use this machine's GPU and bfloat16, and which of its kernels we want."""
 
 import logging
 import os
@@ -56,6 +56,20 @@ def _lack_of_kernels(build: str) -> str | None:
                 + (_OLDER_BUILD if is_older else "install a torch build for a later CUDA (docs/install.md)")
             )
     return None
+
+
+def has_bf16(device: torch.device) -> bool:
+    """In its hardware. Emulated, it would be slower than float32."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    capabilities = torch.cpu.get_capabilities()
+    return any(capabilities.get(name) for name in ("avx512_bf16", "amx_bf16"))
+
+
+def in_bf16(device: torch.device, on_gpu: bool, on_cpu: bool) -> torch.autocast:
+    """Within the block, matrices are multiplied in bfloat16, if that is wanted on this device and it has it."""
+    is_wanted = on_gpu if device.type == "cuda" else on_cpu
+    return torch.autocast(device.type, torch.bfloat16, enabled=is_wanted and has_bf16(device))
 
 
 @contextmanager

@@ -59,6 +59,7 @@ class DataPaths:
         self.ids = root / "ids.json"
         self.listing = root / "videos.json"
         self.features = root / "features"
+        self.transcripts = root / "transcripts"
         self.index = root / "index.json"
         self.coverage = root / "coverage.json"
         self.text = root / "text.safetensors"
@@ -76,6 +77,9 @@ class DataPaths:
 
     def shard(self, number: int | str) -> Path:
         return self.root / "shards" / f"{number}.json"
+
+    def transcript_shard(self, number: int | str) -> Path:
+        return self.transcripts / "shards" / f"{number}.json"
 
     def stream(self, name: str) -> Path:
         """A folder with a file per video."""

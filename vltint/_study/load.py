@@ -14,10 +14,10 @@ from vltint._study.table_checks import check_tables
 from vltint.config.base import validated
 from vltint.config.features import ExtractorSettings
 from vltint.config.merging import merged
+from vltint.config.names import ZERO_SHOT
 from vltint.config.shipped import built_in_tables, shipped, study_settings
 from vltint.config.systems import SystemSettings
 from vltint.config.variant import SECTIONS, Variant
-from vltint.config.yaml_file import read_yaml
 from vltint.systems.base import system_class
 from vltint.systems.rows import CONTROLS, all_variants
 
@@ -25,10 +25,6 @@ _KEYS = {"format", "study", "variant_settings", *SECTIONS, *Study.model_fields} 
 _SECTIONS: dict[str, Any] = {name: Variant.model_fields[name].annotation for name in SECTIONS}
 _SECTIONS["extractors"] = ExtractorSettings
 _DECLARED_BY_SYSTEMS = ("needs_frames", "needs_streams", "needs_training", "has_seeds", "description")
-
-
-def load_study(path: Path, overrides: dict[str, Any] | None = None) -> Study:
-    return resolve_study(merged(read_yaml(path), overrides or {}), path)
 
 
 def resolve_study(params: dict[str, Any], path: Path) -> Study:
@@ -53,8 +49,11 @@ def resolve_study(params: dict[str, Any], path: Path) -> Study:
     for variant in [name for entry in listed for name in (all_variants() if entry == "all" else [entry])]:
         if variant in controls:
             continue
+        if variant == ZERO_SHOT and variant not in definitions:
+            settings["systems"] = merged({ZERO_SHOT: {"system": ZERO_SHOT}}, settings.get("systems") or {})
+            continue
         if not isinstance(variant, str) or variant not in definitions:
-            known = [*map(str, definitions), *controls]
+            known = [*map(str, definitions), *controls, ZERO_SHOT]
             raise InputError(f"{path}: unknown variant '{variant}'. {suggest(str(variant), known)}")
         resolved, tried = defined.resolve(variant)
         variants |= resolved
@@ -86,10 +85,11 @@ def _system(given: Any, where: str) -> SystemSettings:
     with patch.object(sys, "dont_write_bytecode", True), patch.object(sys, "path", [*sys.path, str(Path.cwd())]):
         try:
             found = system_class(settings.system, settings.options)
+            completed = found._completed(settings.options)
         except InputError as error:
             raise InputError(f"{where}: {error}") from error
-    declared = {key: getattr(found, key) for key in _DECLARED_BY_SYSTEMS}
-    return validated(SystemSettings, declared | settings.model_dump(exclude_unset=True), where)
+    declared = {key: getattr(found, key) for key in _DECLARED_BY_SYSTEMS} | completed
+    return validated(SystemSettings, merged(declared, settings.model_dump(exclude_unset=True)), where)
 
 
 def _first_seed(seeds: Any) -> Any:

@@ -10,7 +10,7 @@ from vltint._base.layout import file_name
 from vltint.config.base import PARTS, Part
 from vltint.config.data import TRAIN
 from vltint.config.metrics import MetricSettings
-from vltint.config.names import CIDER, DECODERS
+from vltint.config.names import ARCHITECTURES, CIDER, DECODERS, SPEECH
 from vltint.config.study import StudySettings
 from vltint.metrics.registry import METRIC_CLASSES, require_names
 from vltint.systems.rows import StudyRow, rows_of
@@ -40,9 +40,10 @@ class Study(StudySettings):
 
     @cached_property
     def _read(self) -> set[Part]:
-        """The environment comes with any other stream: it gives the snippets, and splits a video into events."""
+        """The environment comes with any other stream, where there is one, since it gives the snippets."""
         used = {part for row in self.rows.values() for part in row.streams}
-        return used and used | {"environment"}
+        is_brought = used and any(dataset.brings_environment for dataset in self.datasets.values())
+        return used | {"environment"} if is_brought or used.intersection(PARTS) else used
 
     @property
     def parts(self) -> list[Part]:
@@ -53,6 +54,15 @@ class Study(StudySettings):
         """Those under the data set's `streams` that some row reads."""
         return sorted(self._read.intersection(self.datasets[dataset].streams))
 
+    def transcribes(self, dataset: str) -> bool:
+        """Whether some row reads speech that only the videos can give."""
+        data = self.datasets[dataset]
+        return SPEECH in self._read and SPEECH not in data.streams and data.has_videos
+
+    def tracks_of(self, dataset: str) -> list[str]:
+        """The streams that are stored at their own rates: the imported ones, and transcribed speech."""
+        return [*self.streams_of(dataset), *([SPEECH] if self.transcribes(dataset) else [])]
+
     def extracts(self, dataset: str) -> bool:
         """Whether the data set has feature files: from its videos, or imported through `features`."""
         return bool(self.parts) and not self.datasets[dataset].is_streams_alone
@@ -62,7 +72,7 @@ class Study(StudySettings):
         return any(row.needs_frames for row in self.rows_on(dataset))
 
     def lists_videos(self, dataset: str) -> bool:
-        return self.extracts(dataset) or self.shows_frames(dataset)
+        return self.extracts(dataset) or self.transcribes(dataset) or self.shows_frames(dataset)
 
     @property
     def all_metrics(self) -> dict[str, MetricSettings]:
@@ -72,7 +82,8 @@ class Study(StudySettings):
         """What a training imports by name, as `module:Class`."""
         settings = self.variants[variant]
         picks = settings.training.metric if settings.is_trained else CIDER
-        return [*settings.classes.values(), *([] if picks == CIDER else [self.all_metrics[picks].metric])]
+        metrics = filter(None, dict.fromkeys([None if picks == CIDER else picks, settings.reward]))
+        return [*settings.classes.values(), *(self.all_metrics[name].metric for name in metrics)]
 
     def classes_to_predict(self, row: StudyRow) -> list[str]:
         return [row.system, *(self.variants[row.variant].model.classes.values() if row.variant else ())]
@@ -81,7 +92,7 @@ class Study(StudySettings):
         """The user's classes that a saved model of the variant names."""
         extractors = [] if self.datasets[dataset].is_imported else [self.extractors.name]
         named = (*self.variants[variant].model.classes.values(), *extractors)
-        return [name for name in named if ":" in name and name not in DECODERS.values()]
+        return [name for name in named if ":" in name and name not in (DECODERS | ARCHITECTURES).values()]
 
     @model_validator(mode="after")
     def _check_metrics(self) -> Self:
@@ -90,6 +101,9 @@ class Study(StudySettings):
         except InputError as error:
             raise ValueError(f"metrics: {error}") from error
         used = {f"variant {self.sweep_of(n)}, training.metric": [v.training.metric] for n, v in self.variants.items()}
+        used |= {
+            f"variant {self.sweep_of(n)}, loss.self_critical": [v.reward] for n, v in self.variants.items() if v.reward
+        }
         used |= {f"tables.{name}.metrics": list(table.metrics) for name, table in self.tables.items()}
         for setting, name in ((key, name) for key, names in used.items() for name in names):
             if name not in self.all_metrics:
@@ -110,11 +124,13 @@ class Study(StudySettings):
             if TRAIN not in dataset.splits and any(row.variant or row.needs_training for row in rows):
                 raise ValueError(f"datasets.{name}: 'splits' needs one named '{TRAIN}'")
             if self.parts and not (dataset.has_videos or dataset.is_imported):
-                raise ValueError(f"datasets.{name}: give 'videos' (a folder), or 'streams' with an environment")
+                reader = next((row for row in self.rows.values() if set(row.streams) & set(PARTS)), None)
+                other = f". Or list other streams in {reader.setting}" if reader and dataset.streams else ""
+                raise ValueError(f"datasets.{name}: give 'videos' (a folder), or 'streams' with an environment{other}")
             for row in (row for row in rows if row.needs_frames and not dataset.has_videos):
                 raise ValueError(f"{row.setting} needs frames, so give datasets.{name} its 'videos', not features")
             for setting, stream in ((row.setting, stream) for row in rows for stream in row.streams):
-                if stream not in (known := {*PARTS, *dataset.streams}):
+                if stream not in (known := {*PARTS, *dataset.streams, *self.tracks_of(name)}):
                     raise ValueError(f"{setting}: datasets.{name}.streams has no '{stream}'. {suggest(stream, known)}")
             imported = dataset.features.folders if dataset.features else dataset.streams
             if dataset.is_imported and (lacking := set(self.parts) - set(imported)):

@@ -4,7 +4,6 @@ import logging
 import os
 import sys
 from collections.abc import Iterable, Mapping
-from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -56,7 +55,11 @@ def check_paths(study: Study, given: Iterable[Source]) -> None:
     _require_module("extractors.name", "extract", extractors_class_name(study.extractors))
     for name in study.datasets:
         identities.features_of(study, name)
+        if study.transcribes(name):
+            identities.speech_of(study)
         _check_raw_files(study, name)
+    for row in identities.language_folders(study):
+        identities.language_model_of(study, row)
     check_starts(study)
     for name, variant in study.variants.items():
         for setting, class_name in variant.classes.items():
@@ -67,9 +70,9 @@ def check_paths(study: Study, given: Iterable[Source]) -> None:
 
 def check_starts(study: Study) -> None:
     """Before anything imports the modules that a saved model from elsewhere names."""
-    for (name, variant), seed in product(study.variants.items(), study.seeds):
-        if variant.start and not _is_trained_here(study, variant.start.folder(seed)):
-            _check_start(name, variant.start.folder(seed), variant.start.trust_code)
+    for name, seed in study.training_runs:
+        if (start := study.variants[name].start) and not _is_trained_here(study, start.folder(seed)):
+            _check_start(name, start.folder(seed), start.trust_code)
 
 
 def _check_start(variant: str, folder: Path, trust_code: bool) -> None:
@@ -92,7 +95,7 @@ def _is_at_hand(module: str) -> bool:
 
 
 def _is_trained_here(study: Study, folder: Path) -> bool:
-    places = set(product(study.datasets, study.trainings, (f"seed{seed}" for seed in study.seeds)))
+    places = {(dataset, name, f"seed{seed}") for dataset in study.datasets for name, seed in study.training_runs}
     return place_in_study(folder, study.name) in places
 
 

@@ -10,7 +10,7 @@ from vltint._base import fingerprints
 from vltint._base.layout import DataPaths, ModelPaths, ResultPaths
 from vltint._study.definitions import place_in_study
 from vltint._study.study import Study
-from vltint._workflow import digests
+from vltint._workflow import digests, identities
 from vltint._workflow.locations import stream_words
 from vltint._workflow.params import event_times, indexed, named
 from vltint.config.data import TRAIN
@@ -39,9 +39,11 @@ def training_params(study: Study, dataset: str, variant: str, seed: int | str) -
     """Of the features, only the streams that the variant reads count, so that extracting another retrains nothing."""
     settings, data = study.variants[variant], study.datasets[dataset]
     params = named(model=settings.model, loss=settings.loss, training=settings.training, max_events=data.max_events)
-    params += named(**data.validation_setting)
+    params += named(**data.validation_setting, **identities.language_model_of(study, variant))
     if metric := study.metrics.get(settings.training.metric):
         params += named(metric=metric)
+    if reward := study.metrics.get(settings.reward or ""):
+        params += named(reward=reward)
     if start := settings.start:
         folder = start.folder(seed)
         card = None if place_in_study(folder, study.name) else digests.of_file(ModelPaths(folder).card)
@@ -73,5 +75,8 @@ def prediction_params(study: Study, dataset: str, row: StudyRow, splits: Sequenc
     paths, read = DataPaths(study.name, dataset), [*splits, *([TRAIN] if row.needs_training else [])]
     entries: list[tuple[str, ...]] = [("fingerprints", split, part) for split in read for part in row.streams]
     entries += [("videos", split) for split in read if row.needs_frames]
-    params = named(decoding=study.variants[row.variant].decoding) if row.variant else named(options=row.options)
+    if row.variant:
+        params = named(decoding=study.variants[row.variant].decoding)
+    else:
+        params = named(options=row.options, **identities.language_model_of(study, row.name))
     return params + [event_times(paths.usable(split)) for split in read] + indexed(paths.index, *entries)

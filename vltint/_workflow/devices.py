@@ -28,7 +28,7 @@ def gpus_wanted(study: Study, step: str, wildcards: Mapping[str, str]) -> int:
     if not resources_of(study, step, wildcards).gpu:
         return 0
     is_import = step == "extract" and study.datasets[wildcards["dataset"]].features
-    if is_import or (STEPS[step].resources == "extract" and study.extractors.name == PIXELS):
+    if is_import or (STEPS[step].resources == "extract" and step != "transcribe" and study.extractors.name == PIXELS):
         return 0  # no network runs
     return study.variants[wildcards["variant"]].training.devices if step == "train" else 1
 

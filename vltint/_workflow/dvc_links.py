@@ -21,10 +21,11 @@ from vltint._workflow.code.param import source_files
 from vltint._workflow.code.sources import PACKAGE
 from vltint._workflow.code.users import data_folders, users_modules
 from vltint._workflow.dvc_folders import watch_folders
+from vltint._workflow.identities import language_folders
 from vltint._workflow.steps import STEPS
 from vltint.config.shipped import SHIPPED, shipped, shipped_files
 from vltint.config.yaml_file import read_yaml
-from vltint.features.identity import local_files
+from vltint.features.identity import local_files, model_files
 from vltint.features.presets import IMPORTER_CLASS, extractors_class_name
 
 logger = logging.getLogger(__name__)
@@ -78,10 +79,11 @@ def _link(study: Study) -> None:
         *(dataset_file(d.extends) for d in study.datasets.values() if d.extends),
     ]
     given = [source.path for source in locations.system_files(study).values()]
+    networks = [file for folder in language_folders(study).values() for file in model_files(folder)]
     files_of = {
         "features": [*_rules("common", "data", "features"), *_single_files(study)],
-        "models": [*_rules("common", "train"), SHIPPED / "workflow/variants.yaml", *_starts(study)],
-        "reports": [*_rules("*"), SHIPPED / "workflow/tables.yaml", Path("Snakefile"), *given],
+        "models": [*_rules("common", "train"), SHIPPED / "workflow/variants.yaml", *_starts(study), *networks],
+        "reports": [*_rules("*"), SHIPPED / "workflow/tables.yaml", Path("Snakefile"), *given, *networks],
     }
     shutil.rmtree(_FILES, ignore_errors=True)
     for stage, paths in files_of.items():
@@ -102,7 +104,7 @@ def _link(study: Study) -> None:
             _point(slot, folder)
         else:
             write_text(slot / "none", "No folder is watched here.\n")
-    streams = [stream for name in study.datasets for stream in study.streams_of(name)]
+    streams = [stream for name in study.datasets for stream in study.tracks_of(name)]
     streams += ["frames of the videos" for name in study.datasets if study.shows_frames(name)]
     # All that the rows mean to that stage. As the first stage's output, it also puts the stages in order.
     write_text(_FILES / "features/streams.txt", " ".join(sorted({*study.parts, *streams})) or "none")

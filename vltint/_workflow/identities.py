@@ -7,7 +7,9 @@ from typing import Any
 from vltint._base.files import read_record
 from vltint._study.study import Study
 from vltint._workflow import digests
-from vltint.features.identity import FileHash, feature_identity, text_identity
+from vltint.config.names import PRETRAINED_LM, SYSTEMS, ZERO_SHOT
+from vltint.config.networks import local_folder
+from vltint.features.identity import FileHash, feature_identity, folder_hash, speech_identity, text_identity
 
 
 def aliases_file(study: str) -> Path:
@@ -30,6 +32,23 @@ def features_of(study: Study, dataset: str) -> dict[str, Any]:
 
 def text_of(study: Study) -> dict[str, Any]:
     return text_identity(study.extractors, _weights_names(study))
+
+
+def speech_of(study: Study) -> dict[str, Any]:
+    return speech_identity(study.extractors, _weights_names(study))
+
+
+def language_folders(study: Study) -> dict[str, Path]:
+    """The local folder of each row's language model, where it has one."""
+    options = {name: v.model.options for name, v in study.variants.items() if v.model.architecture == PRETRAINED_LM}
+    options |= {name: each.options for name, each in study.systems.items() if each.system == SYSTEMS[ZERO_SHOT]}
+    return {row: folder for row, each in options.items() if (folder := local_folder(each["name"]))}
+
+
+def language_model_of(study: Study, row: str) -> dict[str, str]:
+    """Its content, since a folder's name says nothing of the weights."""
+    folder = language_folders(study).get(row)
+    return {"network": folder_hash(folder, f"the options.name of {row}", digests.of_file)} if folder else {}
 
 
 def _weights_names(study: Study) -> FileHash:

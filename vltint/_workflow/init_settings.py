@@ -8,11 +8,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from vltint._workflow.init_streams import survey
+from vltint._base.errors import InputError
+from vltint._workflow.init_streams import require_source, survey
 from vltint.config.base import STREAMS
 from vltint.config.data import TRAIN
+from vltint.config.language import ZeroShotOptions
 from vltint.config.merging import merged
-from vltint.config.shipped import shipped
+from vltint.config.names import PRETRAINED_LM, ZERO_SHOT
+from vltint.config.shipped import shipped, study_settings
 from vltint.config.streams import StreamSettings
 from vltint.data.annotations import read_annotations, require_events
 from vltint.data.events import Video
@@ -24,6 +27,7 @@ from vltint.data.video import UnusableVideo, VideoFile
 logger = logging.getLogger(__name__)
 
 _VIDEOS_PER_SHARD, _VIDEOS_PROBED = 300, 12
+_FEWEST_FOR_HOLDOUT, _HOLDOUT = 1000, 0.05
 _FEWEST_STEPS, _MOST_EPOCHS = 300, 60  # few videos make short epochs, so they get more of them
 
 
@@ -34,6 +38,7 @@ def settings_for(
     extractors: str | None,
     min_coverage: float | None,
     streams: Mapping[str, StreamSettings],
+    variants: Sequence[str],
 ) -> dict[str, Any]:
     at_least = 0.5 if min_coverage is None else min_coverage
     if videos:
@@ -52,19 +57,23 @@ def settings_for(
         require_seconds(found[split], _some_lengths(videos, matched), str(path))
         logger.info("%s: %d of %d videos found", split, len(matched), len(annotations.videos))
 
-    surveyed = {name: survey(name, settings, found, at_least) for name, settings in streams.items()}
+    has_environment = bool(videos) or "environment" in streams
+    surveyed = {name: survey(name, settings, found, at_least, has_environment) for name, settings in streams.items()}
     # With imported features, extractors give only the text vectors, and the words that go with frame embeddings.
     sees = videos or ("words" in surveyed and surveyed["words"].is_numeric)
     extractors = extractors or ("siglip" if sees else "light" if streams else "pixels")
     training = [video for video in found[TRAIN] if video.events]
     counts = sorted(len(video.events) for video in training) or [1]
-    dataset = {
+    dataset: dict[str, Any] = {
         **({"videos": _portable(videos, folder)} if videos else {}),
         **({"streams": {name: _written(each.settings, folder) for name, each in surveyed.items()}} if streams else {}),
         "splits": {split: _portable(path, folder) for split, path in splits.items()},
         "max_events": min(max(counts[int(0.95 * len(counts))], 6), 24),
         "shards": min(math.ceil(sum(map(len, found.values())) / _VIDEOS_PER_SHARD), 64),
     } | ({} if min_coverage is None else {"min_coverage": min_coverage})
+    if "test" not in splits and len(training) >= _FEWEST_FOR_HOLDOUT:  # so that the split to report picks nothing
+        dataset["holdout"] = _HOLDOUT
+    is_words = streams and not (has_environment or any(each.is_numeric for each in surveyed.values()))
     snippets = {"snippets": 100 if extractors == "paper" else _snippets(training)}
     settings = {
         "study": "custom",
@@ -72,10 +81,42 @@ def settings_for(
         "extractors": {"name": extractors} | ({} if "environment" in streams else snippets),
         "variants": ["vltint"],
         "seeds": [0],
-        **_size(sum(counts), len(counts)),
+        **_size("words" if is_words else "video", sum(counts), len(counts)),
     }
     read = [*(STREAMS if videos else ()), *(name for name in streams if name != "detector_words")]
-    return merged(settings, {"model": {"streams": read}} if streams else {})
+    settings = merged(settings, {"model": {"streams": read}} if streams else {})
+    # The baselines read the environment alone, so without one they read what there is.
+    baselines = [name for name in variants if streams and not has_environment and _reads_environment_alone(name)]
+    changed = {name: {"model": {"streams": list(read)}} for name in baselines}
+    if PRETRAINED_LM in variants:
+        from vltint._workflow.init_language import language_settings  # which imports torch
+
+        held_out = round(dataset.get("holdout", 0) * sum(counts))
+        scored = sum(len(video.events) for split in found if split != TRAIN for video in found[split])
+        changed[PRETRAINED_LM] = language_settings(sum(counts) - held_out, scored + held_out)
+    if ZERO_SHOT in variants:
+        from vltint._workflow.init_language import cpu_precision
+
+        settings["systems"] = {ZERO_SHOT: {"options": {"name": ZeroShotOptions().name, **cpu_precision()}}}
+    return settings | ({"variant_settings": changed} if changed else {})
+
+
+def sources_for(folder: Path, study: str, videos: Path | None, streams: Mapping[str, StreamSettings]) -> dict[str, Any]:
+    """The user's videos and streams, for the data set of a shipped study."""
+    datasets = study_settings(study, folder / "params.yaml").get("datasets", {})
+    if len(names := [name for name, each in datasets.items() if each]) != 1:
+        raise InputError(f"The study '{study}' has {len(names)} data sets. Name their files in its params.yaml.")
+    if videos and not videos.exists():
+        raise InputError(f"--videos: there is nothing at {videos.absolute()}.")
+    sources: dict[str, Any] = {"videos": _portable(videos, folder)} if videos else {}
+    for name, stream in streams.items():
+        require_source(name, stream)
+        sources.setdefault("streams", {})[name] = _written(stream, folder)
+    return {"datasets": {names[0]: sources}}
+
+
+def _reads_environment_alone(variant: str) -> bool:
+    return shipped("variants").get(variant, {}).get("model", {}).get("streams") == ["environment"] and variant != "env"
 
 
 def _some_lengths(folder: Path, files: Mapping[str, list[str]]) -> dict[str, float]:
@@ -94,8 +135,8 @@ def _written(stream: StreamSettings, folder: Path) -> Any:
     return {"files": named, **others} if others else named
 
 
-def _size(events: int, videos: int) -> dict[str, Any]:
-    size = next((settings for limit, settings in shipped("sizes").items() if events <= int(limit)), None)
+def _size(kind: str, events: int, videos: int) -> dict[str, Any]:
+    size = next((settings for limit, settings in shipped("sizes")[kind].items() if events <= int(limit)), None)
     if size is None:
         return {}
     training = size["training"]

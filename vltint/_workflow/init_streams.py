@@ -44,11 +44,17 @@ def _named(argument: str) -> tuple[str, str]:
     return (named[1], named[2]) if named else ("environment", argument)
 
 
-def survey(name: str, settings: StreamSettings, splits: Mapping[str, Sequence[Video]], at_least: float) -> Surveyed:
-    """Counts the videos that have the stream, and reads one."""
-    videos = {video.id: video for each in splits.values() for video in each}
+def require_source(name: str, settings: StreamSettings) -> None:
     if not (settings.holds_many or settings.folder.is_dir()):
         raise InputError(f"--features {name}: there is no folder at {settings.folder.absolute()}.")
+
+
+def survey(
+    name: str, settings: StreamSettings, splits: Mapping[str, Sequence[Video]], at_least: float, has_environment: bool
+) -> Surveyed:
+    """Counts the videos that have the stream, and reads one."""
+    videos = {video.id: video for each in splits.values() for video in each}
+    require_source(name, settings)
     with places(settings, videos) as (found, expected):
         for split, listed in splits.items():
             lacking = {video.id: f"no {name}" for video in listed if video.id not in found}
@@ -60,8 +66,9 @@ def survey(name: str, settings: StreamSettings, splits: Mapping[str, Sequence[Vi
     kind = "words" if not is_numeric else "set" if sum(size > 1 for size in content.shape) == 3 else "vector"
     if name not in KINDS and kind != settings.kind_as(name):
         settings = settings.model_copy(update={"kind": kind})
-    as_track(content, place.where, name, settings.kind_as(name), None, None)
-    if name == "environment" and not settings.rate and (bare := [n for n in found if videos[n].duration is None]):
+    track = as_track(content, place.where, name, settings.kind_as(name), None, settings.rate)
+    needs_duration = (name == "environment" or not has_environment) and "spans" not in track.arrays
+    if needs_duration and (bare := [n for n in found if videos[n].duration is None]):
         raise InputError(
             f"The video {bare[0]} has no 'duration' in its annotations, so its rows have no times. "
             "Add it, in a table as a column, or give --rate."

@@ -152,10 +152,10 @@ def _try_networks(study: Study, dag: Any) -> None:
     new = {
         job.rule.name
         for job in dag.needrun_jobs()
-        if is_our_rule(job.rule) and job.rule.name in ("extract", "embed_text")
+        if is_our_rule(job.rule) and job.rule.name in ("extract", "transcribe", "embed_text")
         if not set(job.params.settings) <= set(record_of(job.output[0]).get("params", ()))
     }
-    if new and study.extractors.name != PIXELS:
+    if "transcribe" in new or (new and study.extractors.name != PIXELS):
         show("Loading the extractors. Their first use downloads their weights.")
         _try(study, "try_networks", steps=sorted(new))
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from vltint._base import fingerprints
 from vltint._base.files import read_record
 from vltint._base.layout import DataPaths
 from vltint._base.userfiles import TIMED_SUFFIXES
@@ -137,9 +138,28 @@ def stream_files(study: Study, name: str, stream: str) -> list[Source]:
 def feature_store(
     study: Study, name: str, parts: Iterable[str], extractor: dict[str, Any] | None = None
 ) -> FeatureStore:
-    """Of the imported streams it reads those among `parts`, and the environment, which gives the snippets."""
+    """Of the stored tracks it reads those among `parts`, and the environment, which gives the snippets."""
     paths, read = DataPaths(study.name, name), (*parts, "environment")
-    return FeatureStore(paths.features, {s: paths.stream(s) for s in study.streams_of(name) if s in read}, extractor)
+    folders = {stream: track_folder(study, name, stream) for stream in study.tracks_of(name) if stream in read}
+    return FeatureStore(paths.features, folders, extractor, None if study.parts else study.extractors.snippets)
+
+
+def track_folder(study: Study, name: str, stream: str) -> Path:
+    paths = DataPaths(study.name, name)
+    return paths.stream(stream) if stream in study.datasets[name].streams else paths.transcripts
+
+
+def track_listings(study: Study, name: str) -> dict[str, list[Path]]:
+    """The files that list each stream's videos. The environment comes first."""
+    paths, data = DataPaths(study.name, name), study.datasets[name]
+    shards = [paths.transcript_shard(number) for number in range(data.shards)]
+    streams = sorted(study.tracks_of(name), key=lambda stream: stream != "environment")
+    return {stream: [paths.stream_listing(stream)] if stream in data.streams else shards for stream in streams}
+
+
+def share_of(videos: dict[str, Any], shard: int, shards: int) -> dict[str, Any]:
+    """By hash, so that adding a video moves no other."""
+    return {name: each for name, each in videos.items() if int(fingerprints.of_value(name), 16) % shards == shard}
 
 
 def video_files(study: Study, name: str) -> dict[str, Path]:
@@ -155,7 +175,7 @@ def stream_words(study: Study, name: str, variant: str) -> dict[str, Path]:
     """The file with the vocabulary of each extra stream of words that the variant reads."""
     streams, paths = study.datasets[name].streams, DataPaths(study.name, name)
     extra = study.variants[variant].model.extra_streams
-    return {stream: paths.stream_words(stream) for stream in extra if streams[stream].kind_as(stream) == "words"}
+    return {s: paths.stream_words(s) for s in extra if s not in streams or streams[s].kind_as(s) == "words"}
 
 
 def scene_word_captions(study: Study, name: str) -> list[Source]:

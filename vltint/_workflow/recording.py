@@ -63,12 +63,14 @@ def written_with(output: Path) -> Iterator[Path]:
     """The output, and the files beside it that cannot be declared, since planning does not know their names."""
     if not is_raw(output):
         yield output
-    if output.parts[0] == "data" and output.parts[3:-1] == ("shards",) and output.exists():
-        yield from (
-            feature_path(output.parents[1] / "features", name) for name in read_record(output, "data")["videos"]
-        )
-    if output.parts[0] == "data" and output.parts[3:-1] == ("streams",) and output.suffix == ".json":
-        yield from (feature_path(output.with_suffix(""), name) for name in read_record(output, "data")["videos"])
+    if output.parts[0] == "data" and output.suffix == ".json" and output.exists():
+        listed_in: dict[tuple[str, ...], Path] = {
+            ("shards",): output.parents[1] / "features",
+            ("streams",): output.with_suffix(""),
+            ("transcripts", "shards"): output.parents[1],
+        }
+        if folder := listed_in.get(output.parts[3:-1]):
+            yield from (feature_path(folder, name) for name in read_record(output, "data")["videos"])
     model = ModelPaths(output.parent)
     if output.parts[2:3] == ("models",) and (
         folder := {model.card: model.files, model.decoding: model.modules}.get(output)

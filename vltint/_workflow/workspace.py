@@ -15,7 +15,7 @@ from vltint._base.errors import InputError
 from vltint._base.files import FORMATS, write_bytes, write_text
 from vltint._study.load import resolve_study
 from vltint._workflow.dvc_folders import watch_folders
-from vltint._workflow.init_settings import settings_for
+from vltint._workflow.init_settings import settings_for, sources_for
 from vltint.config.merging import merged
 from vltint.config.shipped import SHIPPED, shipped
 from vltint.config.streams import StreamSettings
@@ -46,6 +46,7 @@ def create_workspace(
     extractors: str | None,
     snippets: int | None,
     variants: Sequence[str],
+    seeds: int | None,
     min_coverage: float | None,
     streams: Mapping[str, StreamSettings],
 ) -> None:
@@ -54,12 +55,14 @@ def create_workspace(
             raise InputError(f"{folder / name} already exists, and is left as it is. Edit it, or choose a new folder.")
     params: dict[str, Any] = {"format": FORMATS["settings"], "study": study}
     if splits:
-        params |= settings_for(folder, videos, splits, extractors, min_coverage, streams)
+        params |= settings_for(folder, videos, splits, extractors, min_coverage, streams, variants)
+    elif videos or streams:
+        params |= sources_for(folder, study, videos, streams)
     chosen = {key: value for key, value in (("name", extractors), ("snippets", snippets)) if value is not None}
     params = merged(
         params,
         ({"extractors": chosen} if chosen else {}) | ({"variants": list(variants)} if variants else {}),
-    )
+    ) | ({} if seeds is None else {"seeds": list(range(seeds))})
     resolved = resolve_study(params, folder / "params.yaml")
     if (folder / "Snakefile").exists():
         require_our_snakefile(folder)

@@ -25,9 +25,9 @@ def estimate(options: Namespace) -> None:
     if pending:
         targets = []
         for name, dataset in study.datasets.items():
-            if dataset.is_imported or study.streams_of(name):
+            if dataset.is_imported or study.tracks_of(name):
                 raise InputError(
-                    f"datasets.{name} reads files of yours, whose sizes are known once they are imported. "
+                    f"datasets.{name} has streams whose sizes are known once they are imported or transcribed. "
                     f"First run: vltint run {shlex.quote(str(options.dir))} features"
                 )
             paths = DataPaths(study.name, name)

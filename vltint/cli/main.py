@@ -54,10 +54,13 @@ def _parser() -> argparse.ArgumentParser:
     init.add_argument("--rate", action="append", default=[], metavar="[STREAM=]N", help="its rows a second")
     for split in ("train", "val", "test"):
         init.add_argument(f"--{split}", type=Path, metavar="FILE", help="annotations: JSON, a table, or subtitles")
-    init.add_argument("--study", metavar="NAME", help="without data: sample (the default), blind or paper")
+    init.add_argument(
+        "--study", metavar="NAME", help="without annotations: sample (the default), speech, blind or paper"
+    )
     init.add_argument("--extractors", metavar="NAME", help="siglip (the default with data), light, paper or pixels")
     init.add_argument("--snippets", type=int, metavar="N", help="snippets per video")
     init.add_argument("--variant", action="append", default=[], metavar="NAME", help="repeat it for several")
+    init.add_argument("--seeds", type=int, metavar="N", help="how many to train with")
     init.add_argument("--min-coverage", type=float, metavar="SHARE", help="stop below this share of videos (0.5)")
 
     run = add("run", workflow.run, "Run the workflow in a workspace. What follows DIR goes to Snakemake.")

@@ -25,10 +25,11 @@ def init(options: Namespace) -> None:
 
     splits = {split: path for split in ("train", "val", "test") if (path := getattr(options, split))}
     has_source = options.videos or options.features or options.variant  # some variants read no video
-    if (options.videos or options.features or splits) and not (has_source and options.train and options.val):
+    is_own_data = splits or ((options.videos or options.features) and not options.study)
+    if is_own_data and not (has_source and options.train and options.val):
         raise InputError("For your own data, give --videos or --features, --train and --val together.")
     if options.study and splits:
-        raise InputError("--study names a study with data of its own. Give it, or your data, and not both.")
+        raise InputError("--study names a study with data of its own. Give it, or your annotations, and not both.")
     create_workspace(
         options.dir,
         options.study or "sample",
@@ -37,6 +38,7 @@ def init(options: Namespace) -> None:
         options.extractors,
         options.snippets,
         options.variant,
+        options.seeds,
         options.min_coverage,
         parse_streams(options.features, options.rate),
     )

@@ -36,14 +36,14 @@ def _folder_name(name: str) -> str:
     return name
 
 
-def _class_name(name: str) -> str:
-    module, _, class_name = name.partition(":")
-    if not all(part.isidentifier() for part in (*module.split("."), class_name)) or module.endswith(".py"):
+def class_name(name: str) -> str:
+    module, _, member = name.partition(":")
+    if not all(part.isidentifier() for part in (*module.split("."), member)) or module.endswith(".py"):
         raise ValueError(f"'{name}' must have the form module:Class. For the class Mine in parts.py, write parts:Mine")
     return name
 
 
-ClassName = Annotated[str, AfterValidator(_class_name)]
+ClassName = Annotated[str, AfterValidator(class_name)]
 OneOrMore = BeforeValidator(_listed)
 Name = Annotated[str, AfterValidator(_folder_name)]
 

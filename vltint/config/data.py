@@ -11,7 +11,7 @@ from vltint.config.metrics import MetricName
 from vltint.config.names import Protocol
 from vltint.config.streams import KINDS, StreamName, StreamSettings
 
-TRAIN = "train"
+TRAIN, HOLDOUT = "train", "holdout"
 DEFAULT_PROTOCOLS: tuple[Protocol, ...] = ("mart", "vltint")
 
 
@@ -34,6 +34,7 @@ class Synthetic(Settings):
 
 class PublishedRow(Settings):
     source: str
+    reads: str = ""  # such as "video, speech"
     scores: dict[MetricName, float] = Field(min_length=1)
 
 
@@ -52,6 +53,7 @@ class Dataset(Settings):
     title: str | None = None
     # A split's first file gives its events, and all of its files give references.
     splits: dict[Name, Annotated[tuple[str, ...], OneOrMore, Field(min_length=1)]]
+    holdout: float | None = Field(default=None, gt=0, le=0.5)  # the share of `train` that becomes a split of that name
     validation: str = "val"
     # The first picks the epoch and a sweep's best trial.
     protocols: Annotated[tuple[Protocol, ...], OneOrMore] = Field(default=DEFAULT_PROTOCOLS, min_length=1)
@@ -71,6 +73,11 @@ class Dataset(Settings):
     published: tuple[Published, ...] = ()
     main_rows: dict[str, str] = {}  # ablations that stand in the main table too, each with a sentence that says why
 
+    @model_validator(mode="before")
+    @classmethod
+    def _validate_on_the_holdout(cls, given: Any) -> Any:
+        return {"validation": HOLDOUT} | given if isinstance(given, dict) and given.get("holdout") else given
+
     @field_validator("videos", mode="before")
     @classmethod
     def _keep_unset(cls, value: Any) -> Any:
@@ -78,6 +85,11 @@ class Dataset(Settings):
 
     @model_validator(mode="after")
     def _check_sources(self) -> Self:
+        if self.holdout and (HOLDOUT in self.splits or TRAIN not in self.splits or self.validation != HOLDOUT):
+            raise ValueError(
+                f"'holdout' cuts the validation split from '{TRAIN}'. So give that split, none named '{HOLDOUT}', "
+                "and no 'validation'"
+            )
         for split in (
             each.split for each in self.published if not each.references and each.split not in self.evaluated
         ):
@@ -131,5 +143,15 @@ class Dataset(Settings):
         return bool(self.videos or self.synthetic or self.video_download) and not self.is_imported
 
     @property
+    def brings_environment(self) -> bool:
+        """Whether its streams are brought to the snippets of an environment, and not to parts of the annotated time."""
+        return self.is_imported or bool(self.streams and (self.videos or self.synthetic))
+
+    @property
+    def all_splits(self) -> dict[str, tuple[str, ...]]:
+        """With the holdout, which has the files of the training split."""
+        return ({HOLDOUT: self.splits[TRAIN]} if self.holdout else {}) | self.splits
+
+    @property
     def evaluated(self) -> list[str]:
-        return [split for split in self.splits if split != TRAIN]
+        return [split for split in self.all_splits if split != TRAIN]

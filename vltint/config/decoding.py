@@ -8,10 +8,12 @@ from vltint.config.base import Settings
 
 
 class DecodingSettings(Settings):
-    """The `decoding` section of params.yaml. The defaults are greedy search, and any of the last three samples."""
+    """The `decoding` section of params.yaml. The defaults are greedy search, and the last three make it sample."""
 
     beam: int = Field(default=1, ge=1, le=64)
     block_ngrams: int = Field(default=0, ge=0, le=20)
+    length_penalty: float = Field(default=1.0, ge=0, le=10)  # beams compete on log-probability / length ** this
+    cpu_bf16: bool = False  # where the CPU has it
     temperature: float | None = Field(default=None, gt=0)
     top_k: int | None = Field(default=None, ge=1)
     top_p: float | None = Field(default=None, gt=0, le=1)
@@ -25,3 +27,8 @@ class DecodingSettings(Settings):
     @property
     def samples(self) -> bool:
         return bool(self.temperature or self.top_k or self.top_p)
+
+    @property
+    def greedy(self) -> "DecodingSettings":
+        """Greedy search at the same precision, as validation decodes."""
+        return DecodingSettings(cpu_bf16=self.cpu_bf16)

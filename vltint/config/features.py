@@ -6,7 +6,7 @@ from pydantic import Field, field_validator, model_validator
 
 from vltint._base.errors import suggest
 from vltint.config.base import Part, Settings
-from vltint.config.networks import PRESETS, ROLES, NetworkSettings, Role
+from vltint.config.networks import PRESETS, ROLES, WHISPER, NetworkSettings, Role
 
 PIXELS = "pixels"  # the preset that has no networks
 CLIP_ROLES: tuple[Role, ...] = ("words", "text")  # what `weights.clip` stands for
@@ -28,6 +28,7 @@ class ExtractorSettings(Settings):
     labeller: NetworkSettings | None = None
     words: NetworkSettings | None = None
     text: NetworkSettings | None = None
+    speech: NetworkSettings | None = None  # beside any preset. It runs only if a row reads that stream
     weights: dict[Literal[Role, "clip"], str] = {}  # local files in place of downloads
     revisions: dict[str, str] = {}  # of models on the Hugging Face hub, by OWNER/NAME
     options: dict[str, Any] = {}  # keyword arguments of your own extractors
@@ -46,6 +47,8 @@ class ExtractorSettings(Settings):
         for setting in (*ROLES, "weights", "revisions"):
             if getattr(self, setting) and self.name not in PRESETS:
                 raise ValueError(f"'{setting}' applies to the presets {', '.join(PRESETS)}, not to '{self.name}'")
+        if self.transcriber.library != "transformers" or self.transcriber.sides:
+            raise ValueError(f"'speech' takes a Whisper model, such as {WHISPER.model}, and no other setting")
         for role, network in self.networks.items():
             if network.sides and role not in ("detector", "labeller"):
                 raise ValueError(f"'{role}.sides' applies to detectors only")
@@ -60,6 +63,10 @@ class ExtractorSettings(Settings):
     def networks(self) -> dict[Role, NetworkSettings]:
         """The network of each role. Empty for `pixels` and for your own extractors."""
         return {role: getattr(self, role) or network for role, network in PRESETS.get(self.name, {}).items()}
+
+    @property
+    def transcriber(self) -> NetworkSettings:
+        return self.speech or WHISPER
 
     @property
     def changed_networks(self) -> dict[Role, NetworkSettings]:

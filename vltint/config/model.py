@@ -4,16 +4,19 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from vltint._base.errors import suggest
-from vltint.config.base import STREAMS, ClassName, OneOrMore, Part, Settings
-from vltint.config.names import DECODERS
+from vltint._base.errors import InputError, suggest
+from vltint.config.base import STREAMS, ClassName, OneOrMore, Part, Settings, class_name, validated
+from vltint.config.language import LanguageOptions
+from vltint.config.names import ARCHITECTURES, DECODERS, PRETRAINED_LM
 from vltint.config.streams import StreamName
+
+_READING = ("streams", "scene_word_source", "scene_words", "max_members", "video_slots", "max_words")
 
 
 class ModelSettings(Settings):
     """The `model` section of params.yaml. The defaults are the paper's."""
 
-    architecture: ClassName | None = None  # the user's CaptionModel, in place of VLTinT
+    architecture: str | None = None  # `pretrained-lm` or the user's CaptionModel, in place of VLTinT
     options: dict[str, Any] = {}
     width: int = Field(default=768, ge=2, le=8192)
     heads: int = Field(default=12, ge=1, le=256)
@@ -32,6 +35,26 @@ class ModelSettings(Settings):
     decoder_options: dict[str, Any] = {}
     video_slots: int = Field(default=100, ge=3, le=2048)
     max_words: int = Field(default=20, ge=1, le=512)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _for_the_language_model(cls, given: Any) -> Any:
+        """It drops the settings that a study shares for VLTinT, so that changing those does not train it again."""
+        if not isinstance(given, dict) or given.get("architecture") != PRETRAINED_LM:
+            return given
+        try:
+            options = validated(LanguageOptions, given.get("options"), "options").model_dump(exclude_none=True)
+        except InputError as error:
+            raise ValueError(str(error)) from error
+        kept = {k: v for k, v in given.items() if k in (*_READING, "architecture") or k not in cls.model_fields}
+        return kept | {"options": options}
+
+    @field_validator("architecture")
+    @classmethod
+    def _check_architecture(cls, name: str | None) -> str | None:
+        if name and name not in ARCHITECTURES and ":" not in name:
+            raise ValueError(f"unknown model '{name}'. {suggest(name, ARCHITECTURES)} Name your own as module:Class")
+        return class_name(name) if name and ":" in name else name
 
     @field_validator("streams")
     @classmethod
@@ -70,7 +93,7 @@ class ModelSettings(Settings):
     def classes(self) -> dict[str, str]:
         """What building the model imports, as `module:Class` by setting."""
         named = {
-            "model.architecture": self.architecture,
+            "model.architecture": ARCHITECTURES.get(str(self.architecture), self.architecture),
             "model.decoder": DECODERS.get(self.decoder, self.decoder),
             "model.encoder": self.streams and self.encoder,
         }

@@ -24,6 +24,10 @@ DECODERS = {
     "xl": "vltint.models.decoders.xl:XLDecoder",
     "xlrg": "vltint.models.decoders.xl:XLRGDecoder",
 }
+SPEECH = "speech"  # the stream that is transcribed from the videos, where no files give it
+PRETRAINED_LM, ZERO_SHOT = "pretrained-lm", "zero-shot"
+ARCHITECTURES = {PRETRAINED_LM: "vltint.models.language.model:PretrainedLM"}
+SYSTEMS = {"retrieval": "vltint.systems.retrieval:Retrieval", ZERO_SHOT: "vltint.systems.zero_shot:ZeroShot"}
 
 
 def metric_named(typed: str) -> str:

@@ -40,20 +40,29 @@ class NetworkSettings(Settings):
     @property
     def folder(self) -> Path | None:
         """Where the model lies, if its name is a path."""
-        path = Path(self.name).expanduser()
-        return path if self.name.startswith(".") or path.is_absolute() or path.is_dir() else None
+        return local_folder(self.name)
 
 
+def local_folder(name: str) -> Path | None:
+    path = Path(name).expanduser()
+    return path if name.startswith(".") or path.is_absolute() or path.is_dir() else None
+
+
+WHISPER = NetworkSettings(model="transformers:openai/whisper-base")
 _CLIP = NetworkSettings(model="open_clip:ViT-B-16-quickgelu/openai")
 _SIGLIP = NetworkSettings(model="transformers:google/siglip-base-patch16-224")
 _RESNET = NetworkSettings(model="timm:timm/resnet18.a1_in1k")
 # Its own 800 pixels cost ten times as much.
 _DETR = NetworkSettings(model="transformers:facebook/detr-resnet-50", sides=(256, 456))
 
-# The commits of the presets' models on the Hugging Face hub, by OWNER/NAME.
+# The commits of the default models on the Hugging Face hub, by OWNER/NAME.
 REVISIONS = {
     "facebook/detr-resnet-50": "1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b",
+    "google/flan-t5-base": "7bcac572ce56db69c1ea7c8af255c5d7c9672fc2",
+    "google/flan-t5-small": "0fc9ddf78a1e988dac52e2dac162b0ede4fd74ab",
     "google/siglip-base-patch16-224": "7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed",
+    "HuggingFaceTB/SmolVLM2-256M-Video-Instruct": "9cda5c165b28c68a52e9bb542d2b89f0f6963709",
+    "openai/whisper-base": "e37978b90ca9030d5170a5c07aadb050351a65bb",
     "sentence-transformers/all-MiniLM-L6-v2": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
     "timm/resnet18.a1_in1k": "491b427b45c94c7fb0e78b5474cc919aff584bbf",
     "timm/vit_base_patch16_clip_224.openai": "977e3dd0ec55ab8da155f2fbeb6b5f54948b6e3d",

@@ -12,7 +12,9 @@ from vltint.config.base import OneOrMore, Settings
 Kind = Literal["vector", "set", "words"]
 ID = "{id}"
 KEYED_SUFFIXES = (".npz", ".pt", ".pth", ".safetensors", ".h5", ".hdf5", ".hdf")
-SUFFIXES = (".npy", *KEYED_SUFFIXES, *TIMED_SUFFIXES, ".json")
+TRANSCRIPT = ".txt"  # text with no times
+_TEXT_SUFFIXES = (*TIMED_SUFFIXES, ".json", TRANSCRIPT)
+SUFFIXES = (".npy", *KEYED_SUFFIXES, *_TEXT_SUFFIXES)
 KINDS: dict[str, Kind] = {"environment": "vector", "agents": "set", "words": "words", "detector_words": "words"}
 
 
@@ -73,5 +75,5 @@ class StreamSettings(Settings):
         return (tail.rpartition("/")[2].lower(),) if is_pattern else SUFFIXES
 
     def kind_as(self, name: str) -> Kind:
-        is_text = self.files[0].lower().endswith((*TIMED_SUFFIXES, ".json"))
+        is_text = self.files[0].lower().endswith(_TEXT_SUFFIXES)
         return self.kind or KINDS.get(name) or ("words" if is_text else "vector")

@@ -60,6 +60,14 @@ class StudySettings(Declarations):
         sweep = self.sweep_of(row)
         return row if sweep == row else f"{self.title_of(sweep)}, {values_note(self.sweeps[sweep][row])}"
 
+    def seeds_of(self, variant: str) -> tuple[int, ...]:
+        return self.seeds[: self.variants[variant].max_seeds]
+
+    @property
+    def training_runs(self) -> list[tuple[str, int]]:
+        """The variant and the seed of each model on a data set."""
+        return [(variant, seed) for variant in self.trainings for seed in self.seeds_of(variant)]
+
     @property
     def trainings(self) -> list[str]:
         """The variants that are trained, or loaded, as a model each."""
@@ -80,7 +88,11 @@ class StudySettings(Declarations):
 
     @property
     def lead(self) -> str | None:
-        """The variant behind the swapped-video row and the report's frames. Of a sweep, it is the first trial."""
+        """The variant behind the swapped-video row and the report's frames. Of a sweep, it is the first trial.
+
+        It is `vltint`, unless the list begins with a model of another architecture.
+        """
+        first = [name for name in list(self.variants)[:1] if self.variants[name].model.architecture]
         named = [name for name in self.variants if self.sweep_of(name) == "vltint"]
         seeing = [name for name, variant in self.variants.items() if variant.model.streams]
-        return next(iter(named or seeing or self.variants), None)
+        return next(iter(first or named or seeing or self.variants), None)

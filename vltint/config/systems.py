@@ -1,10 +1,11 @@
-"""Settings of a row under `systems`: a class of the user's, or files of predictions."""
+"""Settings of a row under `systems`: a class, or files of predictions."""
 
 from typing import Annotated, Any, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from vltint.config.base import ClassName, OneOrMore, Settings
+from vltint.config.names import SYSTEMS
 from vltint.config.streams import StreamName
 
 Files = Annotated[tuple[str, ...], OneOrMore, Field(min_length=1)]  # one, or one for each seed
@@ -26,10 +27,15 @@ class SystemSettings(Settings):
     @model_validator(mode="before")
     @classmethod
     def _from_files_alone(cls, given: Any) -> Any:
-        if isinstance(given, list) or (isinstance(given, str) and ":" not in given):
+        if isinstance(given, list) or (isinstance(given, str) and ":" not in given and given not in SYSTEMS):
             raise ValueError("name a class as module:Class, or files by data set and split: {custom: {val: FILE}}")
         is_by_dataset = isinstance(given, dict) and isinstance(given.get("system", {}), dict)
         return {"files": given} if is_by_dataset else given
+
+    @field_validator("system", mode="before")
+    @classmethod
+    def _built_in(cls, name: Any) -> Any:
+        return SYSTEMS.get(str(name), name)
 
     @model_validator(mode="after")
     def _check_source(self) -> Self:

@@ -15,6 +15,13 @@ class TermSettings(Settings):
     options: dict[str, Any] = {}
 
 
+class SelfCriticalSettings(Settings):
+    short_form = "metric"
+    metric: MetricName = CIDER  # the reward
+    samples: int = Field(default=4, ge=2, le=64)  # paragraphs for each video
+    likelihood_weight: float = Field(default=0.0, ge=0)  # of the model's usual loss
+
+
 class LossSettings(Settings):
     """The `loss` section of params.yaml. The defaults are the paper's."""
 
@@ -22,10 +29,11 @@ class LossSettings(Settings):
     repetition_weight: float = Field(default=0.1, ge=0)
     contrastive_weight: float = Field(default=1.0, ge=0)
     terms: dict[Name, TermSettings] = {}  # the user's
+    self_critical: SelfCriticalSettings | None = None
 
     @model_validator(mode="after")
     def _check_terms(self) -> Self:
-        for name in self.terms.keys() & {"caption", "contrastive"}:
+        for name in self.terms.keys() & {"caption", "contrastive", *(["self_critical"] if self.self_critical else [])}:
             raise ValueError(f"the term name '{name}' is taken. Choose another")
         return self
 
@@ -47,7 +55,8 @@ class TrainingSettings(Settings):
     metric: MetricName = CIDER  # that picks the epoch, and a sweep's best trial
     patience: int = Field(default=10, ge=1)
     devices: int = Field(default=1, ge=1, le=64)
-    bf16: bool = True  # on CUDA only
+    bf16: bool = True  # on CUDA
+    cpu_bf16: bool = False  # where the CPU has it
     batch_by_size: bool = False
     deterministic: bool = False  # a CPU is so anyway
 

@@ -1,6 +1,9 @@
 """A variant: all that decides one row's models and captions."""
 
 from pathlib import Path
+from typing import Self
+
+from pydantic import Field, model_validator
 
 from vltint.config.base import Settings
 from vltint.config.decoding import DecodingSettings
@@ -26,6 +29,18 @@ class Variant(Settings):
     training: TrainingSettings = TrainingSettings()
     decoding: DecodingSettings = DecodingSettings()
     start: Start | None = None
+    max_seeds: int | None = Field(default=None, ge=1)  # so that a costly variant runs with the study's first few
+
+    @model_validator(mode="after")
+    def _check_stage(self) -> Self:
+        if self.loss.self_critical and not self.start:
+            raise ValueError("loss.self_critical is a second stage. Give this variant a trained model as its 'start'")
+        return self
+
+    @property
+    def reward(self) -> str | None:
+        """The metric that it is trained on."""
+        return self.loss.self_critical.metric if self.loss.self_critical and self.is_trained else None
 
     @property
     def is_trained(self) -> bool:

@@ -57,6 +57,8 @@ class Example:
     counts: Mapping[str, np.ndarray] = field(default_factory=dict)
     sentences: Sequence[str] | None = None  # each event's, as text
     texts: Mapping[str, Sequence[str]] = field(default_factory=dict)  # a stream of words as a text for each event
+    around: Mapping[str, Sequence[tuple[str, str]]] = field(default_factory=dict)  # the text before and after each
+    times: np.ndarray | None = None  # (events, 2), in seconds
 
     def __post_init__(self) -> None:
         short = {"environment": (self.environment, None), "agents": (self.agents, self.agent_counts)}
@@ -86,6 +88,8 @@ class Batch:
     text_tokens: Tensor | None  # (N, Lt) the same in VLTinT's ids
     sentence_ids: Tensor | None  # (N,)
     sentence_vectors: Tensor | None  # (N, width)
+    around: Mapping[str, list[tuple[str, str]]] = field(default_factory=dict)  # (N,) the words before and after `texts`
+    times: Tensor | None = None  # (N, 2) each event's start and end, in seconds
 
     def vectors(self, stream: str) -> tuple[Tensor, Tensor]:
         """Returns each event's snippets in order (N, L, width), and which are real (N, L). A set gives its mean."""
@@ -98,6 +102,28 @@ class Batch:
         for place, value in zip((p for count in self.turns for p in self.order[:count]), per_event, strict=True):
             videos[place].append(value)
         return videos
+
+    @property
+    def _places(self) -> list[int]:
+        """For each event, its video's place in `order`."""
+        return [place for count in self.turns for place in range(count)]
+
+    def _of_videos(self, places: Sequence[int]) -> Self:
+        """The batch of the videos at these rising places, which may repeat."""
+        starts = np.cumsum([0, *self.turns]).tolist()
+        by_turn = [[starts[turn] + place for place in places if place < count] for turn, count in enumerate(self.turns)]
+        return self._of_events([row for rows in by_turn for row in rows], [len(rows) for rows in by_turn if rows])
+
+    def _of_events(self, rows: list[int], turns: list[int]) -> Self:
+        def of(values: Any) -> Any:
+            return values[rows] if isinstance(values, Tensor) else [values[row] for row in rows]
+
+        per_event: dict[str, Any] = {
+            name: {key: of(each) for key, each in values.items()} if isinstance(values, Mapping) else of(values)
+            for name, values in vars(self).items()
+            if values is not None and name not in ("order", "turns", "streams")
+        }
+        return replace(self, order=list(range(turns[0])), turns=turns, **per_event)
 
     def _map(self, change: Callable[[Tensor], Tensor]) -> Self:
         changed: dict[str, Any] = {name: change(v) for name, v in vars(self).items() if isinstance(v, Tensor)}
@@ -130,18 +156,23 @@ def collate(examples: Sequence[Example]) -> Batch:
             return None
         return [getattr(videos[place], name)[turn] for place, turn in events]
 
-    words, ids, vectors = per_event("words"), per_event("sentence_ids"), per_event("sentence_vectors")
+    def by_stream(name: str) -> dict[str, list]:
+        return {s: [getattr(videos[place], name)[s][turn] for place, turn in events] for s in getattr(videos[0], name)}
+
+    words, ids, vectors, times = map(per_event, ("words", "sentence_ids", "sentence_vectors", "times"))
     return Batch(
         order=order,
         turns=turns,
         video_tokens=_padded([[CLS] + [VID] * len(span) + [SEP] for span in spans], PAD),
         slot_snippets=_padded([[0, *span, 0] for span in spans], 0),
         streams={name: _stream(name, videos, used) for name in videos[0].streams},
-        texts={name: [videos[place].texts[name][turn] for place, turn in events] for name in videos[0].texts},
+        texts=by_stream("texts"),
         sentences=per_event("sentences"),
         text_tokens=None if words is None else text_tokens(words),
         sentence_ids=None if ids is None else torch.tensor(ids),
         sentence_vectors=None if vectors is None else torch.from_numpy(np.stack(vectors)).float(),
+        around=by_stream("around"),
+        times=None if times is None else torch.from_numpy(np.stack(times)).float(),
     )
 
 

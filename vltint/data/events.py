@@ -27,6 +27,11 @@ class Video:
     duration: float | None  # as annotated
     events: tuple[Event, ...]  # by start time
 
+    @property
+    def length(self) -> float:
+        """As far as the annotations tell it."""
+        return self.duration or max((event.end for event in self.events), default=0) or 1
+
 
 def with_sentences(events: Sequence[Event], sentences: Sequence[str]) -> list[Event]:
     return [Event(event.start, event.end, sentence) for event, sentence in zip(events, sentences, strict=True)]

@@ -7,7 +7,8 @@ from typing import Any
 from vltint._base import fingerprints
 from vltint._base.errors import InputError
 from vltint.config.features import ExtractorSettings, ImportedFeatures
-from vltint.config.networks import ROLES, NetworkSettings, Role
+from vltint.config.names import SPEECH
+from vltint.config.networks import ROLES, NetworkSettings
 
 FileHash = Callable[[Path], str | None]
 
@@ -15,12 +16,12 @@ _ALWAYS_STATED = {"name", "snippets", "person_score", "max_agents"}
 
 
 def identity(settings: ExtractorSettings, hash_of: FileHash = fingerprints.of_file) -> dict[str, Any]:
-    """Local weights count by content, not by path. The text network has no part in a video's features.
+    """Local weights count by content, not by path. The text and speech networks are no part of it.
 
     Other settings are left out at their defaults, so that a new one changes no stored identity.
     """
     stated = settings.model_dump(mode="json", include=_ALWAYS_STATED)
-    stated |= settings.model_dump(mode="json", exclude=set[str](ROLES), exclude_defaults=True)
+    stated |= settings.model_dump(mode="json", exclude={*ROLES, SPEECH}, exclude_defaults=True)
     networks = {role: _network(role, n, hash_of) for role, n in settings.changed_networks.items() if role != "text"}
     weights = {role: _weights(role, name, hash_of) for role, name in settings.weights.items() if role != "text"}
     return stated | networks | {"weights": weights}
@@ -43,10 +44,15 @@ def text_identity(settings: ExtractorSettings, hash_of: FileHash = fingerprints.
     }
 
 
+def speech_identity(settings: ExtractorSettings, hash_of: FileHash) -> dict[str, Any]:
+    revision = settings.revisions.get(settings.transcriber.name)
+    return _network(SPEECH, settings.transcriber, hash_of) | ({"revision": revision} if revision else {})
+
+
 def local_files(settings: ExtractorSettings) -> list[Path]:
-    folders = dict.fromkeys(network.folder for network in settings.networks.values())
+    folders = dict.fromkeys(network.folder for network in (*settings.networks.values(), settings.transcriber))
     weights = [Path(name).expanduser() for name in settings.weights.values()]
-    return weights + [file for folder in folders if folder for file in _model_files(folder)]
+    return weights + [file for folder in folders if folder for file in model_files(folder)]
 
 
 def _weights(role: str, name: str, hash_of: FileHash) -> str | None:
@@ -56,17 +62,21 @@ def _weights(role: str, name: str, hash_of: FileHash) -> str | None:
     return hash_of(path)
 
 
-def _network(role: Role, network: NetworkSettings, hash_of: FileHash) -> dict[str, Any]:
+def _network(role: str, network: NetworkSettings, hash_of: FileHash) -> dict[str, Any]:
     described = network.model_dump(mode="json", exclude_defaults=True)
     if network.folder is None:
         return described
-    if not network.folder.is_dir():
-        raise InputError(f"There is no model's folder at {network.folder}. Put it there, or change extractors.{role}.")
-    files = {path.name: hash_of(path) for path in _model_files(network.folder)}
-    return described | {"model": f"{network.library}:folder {fingerprints.of_value(files)}"}
+    content = folder_hash(network.folder, f"extractors.{role}", hash_of)
+    return described | {"model": f"{network.library}:folder {content}"}
 
 
-def _model_files(folder: Path) -> list[Path]:
+def folder_hash(folder: Path, setting: str, hash_of: FileHash = fingerprints.of_file) -> str:
+    if not folder.is_dir():
+        raise InputError(f"There is no model's folder at {folder}. Put it there, or change {setting}.")
+    return fingerprints.of_value({path.name: hash_of(path) for path in model_files(folder)})
+
+
+def model_files(folder: Path) -> list[Path]:
     return sorted(path for path in folder.glob("[!.]*") if path.is_file() and path.suffix != ".md")
 
 

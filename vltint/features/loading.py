@@ -12,9 +12,11 @@ from torch.utils.data import DataLoader
 from vltint.config.model import ModelSettings
 from vltint.data.batch import Batch, Example, collate
 from vltint.data.events import Event, Video, snippets_of
-from vltint.features.store import Features, counts_name
+from vltint.features.store import Features, counts_name, without_environment
 from vltint.features.streams.alignment import FeatureStore
 from vltint.features.text_store import Lexicon, TextStore, read_sentence_vectors
+
+_WORDS_AROUND = 500
 
 
 class Examples(Protocol):
@@ -34,10 +36,13 @@ def make_example(
     With `words_as_text`, a stream of words comes as a text for each event, and not as the lexicon's ids.
     """
     spans = [snippets_of(event, features.duration, features.snippets, settings.max_snippets) for event in events]
-    streams, counts, texts = {}, {}, {}
+    streams, counts, texts, around = {}, {}, {}, {}
     for name in settings.streams:
         is_words = name == "words" or name in features.labels
-        if is_words and words_as_text:
+        if words_as_text and name in features.texts:
+            passages = [features.passage(name, event, _WORDS_AROUND) for event in events]
+            texts[name], around[name] = [each[1] for each in passages], [(each[0], each[2]) for each in passages]
+        elif is_words and words_as_text:
             rows = features.labels.get(settings.scene_word_source if name == "words" else name)
             rows = rows or [
                 [lexicon.vocabulary.tokens[i] for i in row] for row in _nearest_words(features, settings, lexicon)
@@ -54,7 +59,8 @@ def make_example(
             streams[name], counts[name] = features.arrays[name][ranks < most], sizes.clip(max=most)
         else:
             streams[name] = features.arrays[name]
-    return Example(spans, streams=streams, counts=counts, texts=texts)
+    times = np.array([[event.start, event.end] for event in events])
+    return Example(spans, streams=streams, counts=counts, texts=texts, around=around, times=times)
 
 
 def word_ids(features: Features, stream: str, settings: ModelSettings, lexicon: Lexicon) -> Sequence[Sequence[int]]:
@@ -93,16 +99,15 @@ class VideoSet(torch.utils.data.Dataset):
 
     def __getitem__(self, index: int) -> Example:
         video = self.videos[index]
-        features = self.store.read(video.id) if self.settings.streams else self._blank(video)
+        features = self.store.read(video.id, video.length) if self.settings.streams else self._blank(video)
         if video.id in self.donors:
-            features = replace(self.store.read(self.donors[video.id]), duration=features.duration)
+            features = replace(self.store.read(self.donors[video.id], video.length), duration=features.duration)
         return make_example(features, video.events, self.settings, self.lexicon, self.words_as_text)
 
     def _blank(self, video: Video) -> Features:
         """From the annotations alone, so that a blind model reads the same with and without the videos."""
-        duration = video.duration or max(event.end for event in video.events) or 1
         snippets = (self.store.extractor or {}).get("snippets", self.settings.max_snippets)
-        return Features(duration, {"environment": np.empty((snippets, 0))})
+        return without_environment(video.length, snippets)
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import os
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,6 +12,14 @@ from vltint._base.errors import InputError
 from vltint._base.files import read_arrays, write_arrays
 from vltint._base.layout import file_name
 from vltint.config.base import Part
+from vltint.data.events import Event
+
+
+class Text(NamedTuple):
+    """A stream's words in order, each with its moment as a share of the video."""
+
+    words: list[str]
+    moments: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -27,10 +35,18 @@ class Features:
     duration: float
     arrays: dict[str, np.ndarray]
     labels: dict[str, list[list[str]]] = field(default_factory=dict)
+    texts: dict[str, Text] = field(default_factory=dict)  # each imported or transcribed stream of words, for `passage`
 
     @property
     def snippets(self) -> int:
         return len(self.arrays["environment"])
+
+    def passage(self, stream: str, event: Event, most_around: int) -> tuple[str, str, str]:
+        """Returns a stream's text before an event, in it and after it, with up to `most_around` words on each side."""
+        words, moments = self.texts[stream]
+        first, end = np.searchsorted(moments, [event.start / self.duration, event.end / self.duration])
+        before, after = words[max(first - most_around, 0) : first], words[end : end + most_around]
+        return " ".join(before), " ".join(words[first:end]), " ".join(after)
 
     def has(self, part: Part) -> bool:
         return part in self.arrays or part in self.labels
@@ -48,6 +64,11 @@ class Origin:
     extractor: dict[str, Any]
     source: str
     code: str
+
+
+def without_environment(duration: float, snippets: int) -> Features:
+    """A video that is only cut into equal parts."""
+    return Features(duration, {"environment": np.empty((snippets, 0))})
 
 
 def counts_name(stream: str) -> str:

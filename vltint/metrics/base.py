@@ -48,6 +48,7 @@ class Metric(ABC):
 
     title = ""  # what a table's caption says that the metric's name stands for
     higher_is_better = True
+    uses_corpus = False  # whether a video's score depends on the other videos' references, as CIDEr's does
 
     @abstractmethod
     def statistics(self, corpus: Corpus) -> ArrayLike:

@@ -10,6 +10,7 @@ _SIGMA = 6.0
 
 class Cider(MeanInPercent):
     title = "CIDEr"
+    uses_corpus = True
 
     def statistics(self, corpus: Corpus) -> np.ndarray:
         return cider(corpus._overlap) if corpus.ids else np.zeros(0)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
+import torch
 from torch import Tensor, nn
 
 from vltint._base.errors import InputError
@@ -15,6 +16,8 @@ from vltint.config.streams import Kind
 from vltint.config.training import LossSettings
 from vltint.data.batch import Batch
 from vltint.data.vocabulary import Vocabulary
+
+LIKELIHOOD = LossSettings(label_smoothing=0, repetition_weight=0, contrastive_weight=0)
 
 
 @dataclass(frozen=True)
@@ -67,6 +70,8 @@ class CaptionModel(nn.Module, ABC):
     decodes: Sequence[str] = ()  # the settings under `decoding` that `generate` follows. Any other is refused
     words_as_text = True  # whether streams of words come in `Batch.texts`, or as VLTinT's ids in `Batch.streams`
     _embeds_events = False  # for the contrastive term
+    _sentences_at_once = 32  # that a batch searches for, counting each beam
+    _saves_itself: tuple[str, ...] = ()  # how the names of the weights begin that `save` writes and `load` reads
 
     def __init__(self, settings: ModelSettings, sizes: Sizes) -> None:
         super().__init__()
@@ -110,6 +115,17 @@ class CaptionModel(nn.Module, ABC):
     def _teach(self, batch: Batch, settings: LossSettings, with_outputs: bool) -> tuple[Tensor, Any]:
         """The loss, and what the model's loss terms get as `outputs`."""
         return self.loss(batch, settings), None
+
+    def _sentence_losses(self, batch: Batch) -> Tensor:
+        """(N,): the negative log-probabilities of the batch's sentences. Only each video's sum need be right.
+
+        `loss` does not say which token is whose, so it gets one video at a time. A mean is scaled by the words.
+        """
+        totals = []
+        for video in (batch._of_videos([place]) for place in range(len(batch.order))):
+            loss, words = self.loss(video, LIKELIHOOD), sum(len(each.split()) + 1 for each in video.sentences or ())
+            totals.append((loss.sum() if loss.ndim else loss * words) / len(video.turns))
+        return torch.stack(totals)[batch._places]
 
     def _kept(self, batch: Batch) -> Mapping[str, Tensor]:
         """For each stream that the model selects from, the members (S, M) that it keeps."""

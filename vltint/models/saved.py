@@ -54,19 +54,17 @@ class SavedModel:
 
 
 def model_class(settings: ModelSettings) -> type[CaptionModel]:
-    if not (name := settings.architecture):
+    if not (name := settings.classes.get("model.architecture")):
         return VLTinT
-    return load_subclass(
-        name, CaptionModel, f"The model '{name}'", "vltint.models.CaptionModel", None, settings.options
-    )
+    options = settings.options if name == settings.architecture else {}  # a built-in one's have been checked
+    return load_subclass(name, CaptionModel, f"The model '{name}'", "vltint.models.CaptionModel", None, options)
 
 
 def save_model(folder: Path, saved: SavedModel) -> None:
     paths = ModelPaths(folder)
+    weights = {k: v for k, v in saved.model.state_dict().items() if not k.startswith(saved.model._saves_itself)}
     # NumPy has no bfloat16, and loading casts back.
-    arrays = {
-        k: (v.float() if v.dtype == torch.bfloat16 else v).cpu().numpy() for k, v in saved.model.state_dict().items()
-    }
+    arrays = {k: (v.float() if v.dtype == torch.bfloat16 else v).cpu().numpy() for k, v in weights.items()}
     arrays |= {"scene_ids": saved.lexicon.scene_ids, "scene_vectors": saved.lexicon.scene_vectors}
     files = _save_files(saved.model, paths.files)
     write_arrays(paths.weights, "model", arrays, {})
@@ -146,8 +144,9 @@ def read_model(folder: Path, device: torch.device | str = "cpu", is_trusted: boo
         require_trust(folder, modules_of(card["settings"], extractors), TRUST_OPTION)
     model = model_class(settings).load(settings, sizes, paths.files)
     model._use(lexicon.vocabulary)
+    loaded = {name: each for name, each in model.state_dict().items() if name.startswith(model._saves_itself)}
     try:
-        model.load_state_dict({name: torch.from_numpy(array) for name, array in arrays.items()})
+        model.load_state_dict(loaded | {name: torch.from_numpy(array) for name, array in arrays.items()})
     except RuntimeError as error:
         raise InputError(
             f"{paths.card} does not fit its weights ({str(error)[:200]}). Restore it, and its modules."

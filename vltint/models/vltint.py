@@ -1,6 +1,7 @@
 """The whole model: the VL encoder, the embedding of an event's slots, a decoder and the word head."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 
 import torch
 import torch.nn.functional as F
@@ -13,7 +14,7 @@ from vltint.config.model import ModelSettings
 from vltint.config.training import LossSettings
 from vltint.data.batch import Batch, text_tokens
 from vltint.data.vocabulary import PAD, VID, Vocabulary, tokenize
-from vltint.models.base import CaptionModel, Outputs, Sizes
+from vltint.models.base import LIKELIHOOD, CaptionModel, Outputs, Sizes
 from vltint.models.cpu import GELU, Dropout, Linear
 from vltint.models.decoders.base import Rows, decoder_class, real_now_or_later
 from vltint.models.decoders.search import sentence_tokens, words_in
@@ -30,7 +31,7 @@ class VLTinT(CaptionModel):
     Call it on a Batch with sentences for teacher forcing. To read or write text, and not ids, it needs a `vocabulary`.
     """
 
-    decodes = tuple(DecodingSettings.model_fields)
+    decodes = tuple(name for name in DecodingSettings.model_fields if name != "cpu_bf16")
     words_as_text, _embeds_events = False, True
     positions: Tensor
 
@@ -120,6 +121,11 @@ class VLTinT(CaptionModel):
         # A subclass's `forward` may not take the option.
         outputs = self(batch) if with_outputs or type(self) is not VLTinT else self(batch, _text_only=True)
         return caption_losses(outputs.logits.float(), self._tokens(batch)[:, 1:], settings), outputs
+
+    def _sentence_losses(self, batch: Batch) -> Tensor:
+        batch = replace(batch, text_tokens=(tokens := self._tokens(batch)))
+        real, losses = tokens[:, 1:] != PAD, self.loss(batch, LIKELIHOOD)
+        return losses.new_zeros(real.shape).masked_scatter(real, losses).sum(1)
 
     def _use(self, vocabulary: Vocabulary) -> None:
         self.vocabulary = vocabulary

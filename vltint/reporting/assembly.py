@@ -4,7 +4,9 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from vltint._base.errors import InputError, suggest
+from vltint._base.errors import InputError, listed, suggest
+from vltint.config.data import PublishedRow
+from vltint.config.names import SPEECH
 from vltint.config.tables import Printed, TableSettings
 from vltint.metrics.signature import OWN_EVENTS
 from vltint.metrics.significance import paired_bootstrap
@@ -98,7 +100,11 @@ class Assembly:
             details |= {self._column(block, key): value for key, value in extra.items()}
         of_splits = [result.notes for result in self._results(line.row)]
         shows_decoding = table_notes.common_decoding(self.blocks, [line.row for line in self._shown]) is None
-        notes = [each.note for each in of_splits] + [each.decoding for each in of_splits if shows_decoding]
+        notes: list[str | None] = [each.reads for each in of_splits if self._shows_reading]
+        rewards = [name for name in self._metrics if any(name in each.rewards for each in of_splits)]
+        notes += [f"trained on {listed(rewards)}"] if rewards else []
+        notes += [each.note for each in of_splits]
+        notes += [each.decoding for each in of_splits if shows_decoding]
         notes += [OWN_EVENTS_NOTE for each in self._results(line.row) if each.has_mark(OWN_EVENTS)]
         note = "; ".join(dict.fromkeys(filter(None, notes)))
         title, cite = line.name or of_splits[0].title, line.cite or of_splits[0].cite
@@ -117,16 +123,31 @@ class Assembly:
             if not (_is_fixed(result, metric) or _is_fixed(other, metric))
         }
 
+    @cached_property
+    def _shows_reading(self) -> bool:
+        """Scores from speech, or without the video, must not pass for scores from the video alone."""
+        read = [result.notes.reads for line in self._shown for result in self._results(line.row)]
+        read += [entry.reads for _, _, entry in self._quoted]
+        return any(SPEECH in each or "video" not in each for each in read if each)
+
+    @cached_property
+    def _quoted(self) -> list[tuple[Block, str, PublishedRow]]:
+        declared = {line.row for line in self.lines}
+        found = [
+            (block, name, entry)
+            for block in (self.blocks if self.settings.published else ())
+            for name, entry in published.comparable(block.split_notes, self.protocol).items()
+            if name in declared or (self.settings.others and name not in self.elsewhere)
+        ]
+        return found if self.settings.others or len({name for _, name, _ in found}) > 1 else []  # one is no ablation
+
     def _published(self) -> list[Row]:
-        declared, rows = {line.row for line in self.lines}, dict[str, Row]()
-        for block in self.blocks if self.settings.published else ():
-            for name, entry in published.comparable(block.split_notes, self.protocol).items():
-                if name in declared or (self.settings.others and name not in self.elsewhere):
-                    printed = self.names.get(name, Printed())
-                    row = rows.get(
-                        name, Row(name, {}, "published", "published", {}, printed.name or "", printed.cite or "")
-                    )
-                    cells = {self._column(block, metric): Cell(value) for metric, value in entry.scores.items()}
-                    details = {self._column(block, "source"): entry.source}
-                    rows[name] = replace(row, cells=row.cells | cells, details=row.details | details)
-        return list(rows.values()) if self.settings.others or len(rows) > 1 else []  # one row alone is no ablation
+        rows: dict[str, Row] = {}
+        for block, name, entry in self._quoted:
+            printed = self.names.get(name, Printed())
+            note = "; ".join(filter(None, [entry.reads * self._shows_reading, "published"]))
+            row = rows.get(name, Row(name, {}, "published", note, {}, printed.name or "", printed.cite or ""))
+            cells = {self._column(block, metric): Cell(value) for metric, value in entry.scores.items()}
+            details = {self._column(block, "source"): entry.source}
+            rows[name] = replace(row, cells=row.cells | cells, details=row.details | details)
+        return list(rows.values())

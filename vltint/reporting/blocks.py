@@ -7,9 +7,9 @@ from functools import cache
 from typing import Any
 
 from vltint._base.files import read_record
-from vltint._base.layout import DataPaths
+from vltint._base.layout import DataPaths, ResultPaths
 from vltint._study.study import Study
-from vltint.config.data import TRAIN
+from vltint.config.data import HOLDOUT, TRAIN
 from vltint.config.decoding import DecodingSettings
 from vltint.config.names import CIDER
 from vltint.config.sweeps import values_note
@@ -85,12 +85,20 @@ def split_notes(study: Study, dataset: str, split: str, scores: dict[str, Any]) 
         metrics=scores.get("metrics", {}),
         published=[each.model_dump() for each in users],
         main_rows=settings.main_rows,
+        held_out=coverage[HOLDOUT]["usable"] if settings.holdout else 0,
+        silent=coverage[split].get("silent", {}),
     )
 
 
 def features_note(study: Study, dataset: str) -> str:
+    network = study.extractors.transcriber
+    speech = f"Speech from {network.folder.name if network.folder else network.name}."
+    return " ".join(filter(None, [_pictures_note(study, dataset), speech * study.transcribes(dataset)]))
+
+
+def _pictures_note(study: Study, dataset: str) -> str:
     if not study.parts:
-        return "" if study.shows_frames(dataset) else "No video was read."
+        return "" if study.lists_videos(dataset) else "No video was read."
     if imported := study.datasets[dataset].features:
         return f"Imported {imported.kind} features."
     if study.datasets[dataset].is_streams_alone:
@@ -131,16 +139,25 @@ def row_notes(study: Study, name: str, scored: Scored, scores: dict[str, Any]) -
         versions={library: [version] for library, version in versions_of(study, scored).items()},
         shared_note=row.shared_note,
         reads_features=bool(row.variant or row.streams),
+        reads=row.reads,
+        rewards=_rewards(study, row.variant, scored) if row.variant else [],
     )
     if row.swapped and scored.seed == study.seeds[0]:
         return _beside_swapped(notes, scored, scored._replace(row=row.swapped), dataset.protocol)
     return notes
 
 
+def _rewards(study: Study, variant: str, scored: Scored) -> list[str]:
+    """From the model's record, since the model that it started from may have been trained on a metric too."""
+    run = ResultPaths(study.name).model(scored.dataset, study.model_of(variant), str(scored.seed)).run
+    return read_record(run, "results").get("rewards", []) if study.variants[variant].start else []
+
+
 def _decoding_note(settings: DecodingSettings) -> str:
     sampling = settings.model_dump(include={"temperature", "top_k", "top_p"}, exclude_none=True)
     parts = [
         f"beam {settings.beam}" if settings.beam > 1 else "",
+        f"length penalty {settings.length_penalty:g}" if settings.beam > 1 and settings.length_penalty != 1 else "",
         f"sampled with {values_note(sampling)}" if sampling else "",
         f"no repeated {settings.block_ngrams}-grams" if settings.block_ngrams else "",
     ]

@@ -21,7 +21,7 @@ def draw_curves(study: Study, dataset: str) -> bytes:
     for panel, loss_panel, variant in zip(panels, loss_panels, study.trainings, strict=False):
         if loss_panel is not loss_panels[0]:
             loss_panel.sharey(loss_panels[0])
-        for seed in study.seeds:
+        for seed in study.seeds_of(variant):
             history = pd.read_csv(ResultPaths(study.name).model(dataset, variant, seed).history)
             panel.plot(history["epoch"], history["val_CIDEr"], ".-", color="#1f5fbf", markersize=3)
             loss_panel.plot(

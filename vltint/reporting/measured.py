@@ -42,6 +42,8 @@ class SplitNotes:
     metrics: dict[str, dict[str, Any]] = field(default_factory=dict)  # the fields of each of the user's MetricNotes
     published: list[dict[str, Any]] = field(default_factory=list)  # those of the user's file of the data set
     main_rows: dict[str, str] = field(default_factory=dict)
+    held_out: int = 0  # more training videos, which picked the epoch
+    silent: dict[str, int] = field(default_factory=dict)  # by stream, the videos that have no words in it
 
 
 @dataclass(frozen=True)
@@ -63,6 +65,8 @@ class RowNotes:
     versions: dict[str, list[str]] = field(default_factory=dict)  # by step and library, such as train.torch
     shared_note: str = ""  # a sentence with {} for the titles of all the rows that have it
     reads_features: bool = True
+    reads: str = ""  # such as "video, speech"
+    rewards: list[str] = field(default_factory=list)  # the metrics that it was trained on
 
     @property
     def is_trained(self) -> bool:

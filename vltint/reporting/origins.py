@@ -16,9 +16,10 @@ def vouched_for_row(study: Study, scored: Scored) -> list[str]:
 
 
 def vouched_for_data(study: Study, dataset: str) -> list[str]:
-    paths, streams = DataPaths(study.name, dataset), study.streams_of(dataset)
+    paths, streams = DataPaths(study.name, dataset), study.tracks_of(dataset)
     shards = map(paths.shard, range(study.datasets[dataset].shards if study.extracts(dataset) else 0))
     stored = [*map(paths.stream_listing, streams), *map(paths.stream_words, streams)]
+    stored += map(paths.transcript_shard, range(study.datasets[dataset].shards if study.transcribes(dataset) else 0))
     return _vouchers([paths.ids, paths.listing, *shards, *stored, paths.index, paths.text])
 
 

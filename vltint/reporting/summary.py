@@ -72,6 +72,7 @@ def _line(study: Study, row: str, result: Result) -> dict[str, Any]:
     limits = {
         ONE_REFERENCE: not result.notes.is_paired,
         "no better than with swapped videos": result.notes.beats_swapped is False,
+        f"trained on {', '.join(result.notes.rewards)}": bool(result.notes.rewards),
         "R@4 set by blocking": result.notes.blocks_ngrams,
     }
     note = "; ".join(note for note, applies in limits.items() if applies)

@@ -99,10 +99,13 @@ def _versions(results: list[tuple[Block, Row, Result]]) -> str:
 def _limits(block: Block, result: Result, blocks: Sequence[Block]) -> Iterator[str]:
     facts, is_one_dataset = result.split_notes, len({each.dataset for each in blocks}) == 1
     split = block.split if is_one_dataset else f"{facts.title} {block.split}"
+    for stream in (stream for stream in result.notes.reads.split(", ") if stream in facts.silent):
+        yield f"Scored, though they have no words of {stream}: {facts.silent[stream]} of the videos of {split}."
     if result.notes.is_trained:
         models = "Models" if is_one_dataset else f"On {facts.title}, models"
         share = "all" if facts.trained_on == facts.training_videos else f"{facts.trained_on} of"
-        yield f"{models} were trained on {share} {facts.training_videos} training videos."
+        held_out = f", and {facts.held_out} more were held out to pick the epoch" if facts.held_out else ""
+        yield f"{models} were trained on {share} {facts.training_videos} training videos{held_out}."
         if facts.also_scored:
             where = "" if is_one_dataset else f" on {facts.title}"
             yield f"Left out of training{where}, since a scored split has them too: {facts.also_scored}."

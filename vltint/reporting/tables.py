@@ -28,6 +28,10 @@ def _title(study: Study, dataset: str) -> str:
     return study.datasets[dataset].title or dataset
 
 
+def _seeds_note(study: Study) -> str:
+    return seeds_note(*(len(study.seeds_of(name)) for name in study.variants))
+
+
 def _data_kind(study: Study, dataset: str) -> dict[str, object]:
     return {"data": "synthetic" if study.datasets[dataset].synthetic else "real"}
 
@@ -61,8 +65,7 @@ def diagnosis_table(study: Study, dataset: str) -> Table:
         )
     caption = (
         f"{SYNTHETIC} Percent of sentences with the right word that only each source can tell: the place, the "
-        "player's colour, the object and, after the first event, the time of day. Chance is 25. "
-        + seeds_note(len(study.seeds))
+        "player's colour, the object and, after the first event, the time of day. Chance is 25. " + _seeds_note(study)
     )
     columns = [Column(probe, None, 0) for probe in PROBES]
     return Table(
@@ -85,7 +88,7 @@ def cost_table(study: Study, dataset: str) -> Table:
     ]
     for name in study.variants:
         model = study.model_of(name)
-        runs = [read_record(results.model(dataset, model, seed).run, "results") for seed in study.seeds]
+        runs = [read_record(results.model(dataset, model, seed).run, "results") for seed in study.seeds_of(model)]
         figures = [
             Cell(runs[0]["parameters"] / 1e6),  # the same for every seed
             Cell.of([run["flops_per_video"] / 1e9 for run in runs]),
@@ -96,7 +99,7 @@ def cost_table(study: Study, dataset: str) -> Table:
         rows.append(Row(name, cells, details=_data_kind(study, dataset), title=study.title_of(name)))
     caption = (
         f"{SYNTHETIC + ' ' if study.datasets[dataset].synthetic else ''}Operations are those of a teacher-forced "
-        f"forward pass, over the first 16 training videos. {seeds_note(len(study.seeds))} Times are of seed "
+        f"forward pass, over the first 16 training videos. {_seeds_note(study)} Times are of seed "
         f"{study.seeds[0]}'s models, which took turns in one job on {timing['device']}: the mean and standard "
         f"deviation of {len(timing['rounds'][study.lead])} rounds, without loading. An epoch is scaled up from "
         f"{timing['training_videos']} training videos, and decoding is of {timing['validation_videos']} validation "

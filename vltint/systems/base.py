@@ -40,7 +40,7 @@ class Material:
 
     def clip(self, video: Video, has_sentences: bool = False) -> Clip:
         events = video.events if has_sentences else tuple(with_sentences(video.events, [""] * len(video.events)))
-        return Clip(video.id, events, self.files.get(video.id), self.store)
+        return Clip(video.id, events, self.files.get(video.id), self.store, video.length)
 
 
 @dataclass(frozen=True)
@@ -74,6 +74,11 @@ class System:
 
     def fit(self, clips: Sequence[Clip]) -> None:
         """Is given the training videos with their sentences, before any captioning, if `needs_training` is set."""
+
+    @classmethod
+    def _completed(cls, options: Mapping[str, Any]) -> dict[str, Any]:
+        """Its settings that follow from these options, such as their defaults. Planning records them."""
+        return {}
 
     def _prepare(self, material: Material) -> None:
         self._material = material

@@ -20,6 +20,7 @@ class Clip:
     events: tuple[Event, ...]
     _path: Path | None = field(default=None, repr=False)
     _store: FeatureStore | None = field(default=None, repr=False)
+    _length: float | None = field(default=None, repr=False)
 
     @property
     def path(self) -> Path:
@@ -39,7 +40,7 @@ class Clip:
             raise InputError(
                 'A system that reads features must say so. Give its class: needs_streams = ["environment"]'
             )
-        return self._store.read(self.id)
+        return self._store.read(self.id, self._length)
 
     def frames(self, per_event: int = 8, longest_side: int | None = None) -> list[list[np.ndarray]]:
         """Returns each event's frames, evenly spaced in it, as upright RGB arrays (height, width, 3).

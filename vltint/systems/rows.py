@@ -5,8 +5,9 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from vltint._base.errors import listed, suggest
-from vltint.config.base import STREAMS, Part
-from vltint.config.names import Section
+from vltint.config.base import PARTS, STREAMS, Part
+from vltint.config.language import LanguageOptions
+from vltint.config.names import PRETRAINED_LM, SYSTEMS, Section
 from vltint.config.shipped import shipped
 from vltint.config.study import Split, StudySettings
 from vltint.config.systems import SystemSettings
@@ -15,10 +16,8 @@ from vltint.data.splits import References
 
 # By name, so that a job imports only its own system, and only that counts as its code.
 TRAINED = "vltint.systems.trained:Trained"
-_RETRIEVAL, _HUMAN, _GIVEN = (
-    f"vltint.systems.{name}" for name in ("retrieval:Retrieval", "given:Human", "given:Given")
-)
-SYSTEM_CLASSES = (TRAINED, _RETRIEVAL, _HUMAN, _GIVEN)
+_HUMAN, _GIVEN = "vltint.systems.given:Human", "vltint.systems.given:Given"
+SYSTEM_CLASSES = (TRAINED, _HUMAN, _GIVEN, *SYSTEMS.values())
 
 _SWAPPED, _BLIND = "swapped-video", "blind"
 _CHECK_OF = f"{_SWAPPED}~"  # and a variant's name, in which ~ cannot stand
@@ -60,6 +59,12 @@ class StudyRow:
         return self.section != "control"
 
     @property
+    def reads(self) -> str:
+        """What it is given of each video, such as "video, speech"."""
+        sources = ("video" if stream in PARTS else stream for stream in self.streams)
+        return ", ".join(dict.fromkeys([*(["video"] if self.needs_frames else []), *sources]))
+
+    @property
     def run_owner(self) -> str:
         """The row whose MLflow runs hold its scores."""
         return self.variant or self.name
@@ -96,8 +101,8 @@ def rows_of(study: StudySettings) -> dict[str, StudyRow]:
 
 
 def all_variants() -> list[str]:
-    """What `variants: all` stands for: the built-in ones, without the control among them."""
-    return [name for name in shipped("variants") if name != _BLIND]
+    """What `variants: all` stands for: the paper's models, ablations and baselines."""
+    return [name for name in shipped("variants") if name not in (_BLIND, PRETRAINED_LM)]
 
 
 def score_prefix(row: str) -> str:
@@ -111,7 +116,7 @@ def _variant(study: StudySettings, name: str) -> StudyRow:
     return StudyRow(
         name,
         f"variant {name}, model.streams",
-        dict.fromkeys(study.scored_splits, study.seeds),
+        dict.fromkeys(study.scored_splits, study.seeds_of(name)),
         TRAINED,
         {"decoding": variant.decoding.model_dump(exclude_none=True), "is_swapped": False},
         streams=variant.model.parts,
@@ -127,7 +132,10 @@ def _variant(study: StudySettings, name: str) -> StudyRow:
 def _hidden_by_name(study: StudySettings, name: str) -> Iterator[str]:
     """With imported features, for one, `vltint` may well lack some of VLTinT's streams."""
     variant = study.variants[name]
-    if variant.model.architecture:
+    if variant.model.architecture == PRETRAINED_LM:
+        options = variant.model.options
+        yield f"is {LanguageOptions(**options).title}, fine-tuned{' with LoRA' if options['lora'] else ''}"
+    elif variant.model.architecture:
         yield f"is the model {variant.model.architecture}"
     if variant.model.extra_streams or (study.sweep_of(name) == "vltint" and variant.model.streams != STREAMS):
         yield f"reads {listed(variant.model.streams or ['no stream'])}"
@@ -157,8 +165,8 @@ def _retrieval(study: StudySettings, name: str) -> StudyRow:
         name,
         f"variant {name}",
         dict.fromkeys(study.scored_splits, (None,)),
-        _RETRIEVAL,
-        streams=("environment",),
+        SYSTEMS["retrieval"],
+        streams=_retrieved_by(study),
         needs_training=True,
         runs_network=False,
         section="control",
@@ -166,8 +174,17 @@ def _retrieval(study: StudySettings, name: str) -> StudyRow:
     )
 
 
+def _retrieved_by(study: StudySettings) -> tuple[Part, ...]:
+    """The environment, unless the study has none. Then it is the lead's streams, or else the data's."""
+    datasets, parts = study.datasets.values(), {part for each in study.variants.values() for part in each.model.parts}
+    if parts.intersection(PARTS) or any(dataset.brings_environment for dataset in datasets):
+        return ("environment",)
+    leads = study.variants[study.lead].model.parts if study.lead else ()
+    return leads or tuple(next(iter(datasets)).streams) or ("environment",)
+
+
 def _human(study: StudySettings, name: str) -> StudyRow:
-    if not (twice := [(d, split) for d, split in study.scored_splits if len(study.datasets[d].splits[split]) > 1]):
+    if not (twice := [(d, split) for d, split in study.scored_splits if len(study.datasets[d].all_splits[split]) > 1]):
         raise ValueError(f"'{name}' needs a split with two annotation files. Take it out of 'variants'")
     return StudyRow(
         name,

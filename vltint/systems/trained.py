@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from vltint._base.allocator import reuse_freed_memory
 from vltint._base.cuda import default_device, deterministic_kernels
 from vltint.config.decoding import DecodingSettings
 from vltint.data.events import Video
@@ -21,6 +22,8 @@ class Trained(System):
     def _prepare(self, material: Material) -> None:
         assert material.model is not None
         self._material, self._saved = material, read_model(material.model, default_device())
+        if self._saved.model.settings.architecture:
+            reuse_freed_memory(keeps_all=True)
 
     def _captions(self, videos: Sequence[Video], split: Assignment) -> Iterator[Paragraphs]:
         saved, store = self._saved, self._material.store

@@ -19,6 +19,7 @@ _VIDEOS_FOR_FLOPS = 16
 
 
 def measure_cost(model: CaptionModel, videos: Examples, progress: Progress, device: torch.device) -> dict[str, Any]:
+    model.requires_grad_(False)  # a large model's graph would take more memory here than in training
     count = min(len(videos), _VIDEOS_FOR_FLOPS)
     # The counter does not see inside the fused attention kernels.
     with sdpa_kernel(SDPBackend.MATH), FlopCounterMode(display=False) as counter:

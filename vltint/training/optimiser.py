@@ -9,6 +9,7 @@ import torch.distributed as dist
 from torch import Tensor, nn
 from torch.nn.parallel import DistributedDataParallel
 
+from vltint._base.cuda import in_bf16
 from vltint._base.errors import JobError
 from vltint.config.training import TrainingSettings
 from vltint.data.batch import Batch
@@ -32,7 +33,6 @@ class Optimiser:
             for averaged, trained in zip(self.average.modules(), objective.model.modules(), strict=True)
             for name, _ in trained.named_buffers(recurse=False)
         ]
-        self.on_gpu = parameters[0].is_cuda
         groups: list[dict[str, Any]] = [
             {"params": [p for p in parameters if p.ndim > 1], "weight_decay": settings.weight_decay},
             {"params": [p for p in parameters if p.ndim <= 1], "weight_decay": 0.0},  # biases and norms
@@ -53,7 +53,7 @@ class Optimiser:
         """Makes one update. Returns the losses, and raises JobError if they or their gradient are not finite."""
         self._losses.train()
         self.adam.zero_grad()  # first, so that the last gradients are gone when memory peaks
-        with torch.autocast("cuda", torch.bfloat16, enabled=self.on_gpu and self.settings.bf16 and _has_bf16()):
+        with in_bf16(self._parameters[0].device, self.settings.bf16, self.settings.cpu_bf16):
             losses = self._losses(batch, counts)
         losses["loss"].backward()
         norm = nn.utils.clip_grad_norm_(self._parameters, self.settings.clip_norm, foreach=True)
@@ -65,7 +65,7 @@ class Optimiser:
         if not all(map(math.isfinite, figures)):
             raise JobError(
                 f"The loss or its gradient became NaN or infinite at step {self.steps + 1}. "
-                "Lower training.learning_rate, or on a GPU set training.bf16 to false."
+                "Lower training.learning_rate, or set training.bf16 and training.cpu_bf16 to false."
             )
         for group in self.adam.param_groups:
             group["lr"] = self.learning_rate
@@ -86,7 +86,3 @@ class Optimiser:
         for name in ("objective", "average", "adam"):
             getattr(self, name).load_state_dict(state[name])
         self.steps = state["steps"]
-
-
-def _has_bf16() -> bool:
-    return torch.cuda.is_bf16_supported(including_emulation=False)

@@ -157,7 +157,7 @@ def _take_weights(model: CaptionModel, lexicon: Lexicon, saved: SavedModel, wher
                 f"{tuple(target.shape)}. Keep its size under 'model', and its text network under 'extractors'."
             )
         new[name][rows.get(name, ...)] = weights[name]
-    fresh = [name for name, _ in model.named_parameters() if name not in weights]
+    fresh = [name for name, _ in model.named_parameters() if name in new and name not in weights]
     if fresh:
         logger.warning("%s lacks %s, which start with random weights.", where, a_few(fresh))
 

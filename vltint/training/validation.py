@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
+from vltint.config.decoding import DecodingSettings
 from vltint.data.splits import References
 from vltint.features.loading import VideoSet
-from vltint.metrics import fairness
-from vltint.metrics.base import Corpus, Metrics, measure, score_of
+from vltint.metrics.base import Metrics, measure, score_of
 from vltint.models.base import CaptionModel
-from vltint.models.captioning import caption_videos
+from vltint.models.captioning import GREEDY, caption_videos, corpus_of
 
 
 @dataclass(frozen=True)
@@ -18,10 +18,10 @@ class Validation:
     references: References
     protocol: str
     metrics: Metrics
+    decoding: DecodingSettings = GREEDY
 
     def __call__(self, model: CaptionModel) -> dict[str, float]:
-        sentences = {name: each for batch in caption_videos(model, self.videos) for name, each in batch.items()}
-        if model.settings.architecture and fairness.needs_tokenising(sentences, self.protocol):
-            sentences = fairness.tokenised(sentences)
-        statistics = measure(Corpus.of(sentences, self.references, self.protocol), self.metrics)
+        batches = caption_videos(model, self.videos, self.decoding)
+        sentences = {name: each for batch in batches for name, each in batch.items()}
+        statistics = measure(corpus_of(model, sentences, self.references, self.protocol), self.metrics)
         return {name: score_of(metric, statistics[name]) for name, metric in self.metrics.items()}

@@ -42,7 +42,8 @@ def declaration(wildcards):
 
 
 def of_each_training(pattern, **wildcards):
-    return expand(pattern, variant=STUDY.trainings, seed=STUDY.seeds, **wildcards, allow_missing=True)
+    runs = ({"variant": variant, "seed": seed} for variant, seed in STUDY.training_runs)
+    return [file for run in runs for file in expand(pattern, **run, **wildcards, allow_missing=True)]
 
 
 def predictions_of_models(wildcards):

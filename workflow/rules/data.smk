@@ -83,7 +83,7 @@ for name, dataset in DATASETS.items():
         input:
             raw_annotations(name),
         output:
-            annotations=[DATA.annotations(split) for split in dataset.splits],
+            annotations=[DATA.annotations(split) for split in dataset.all_splits],
             ids=DATA.ids,
         log:
             f"{LOGS}/read_annotations/{{dataset}}.log",
@@ -94,6 +94,7 @@ for name, dataset in DATASETS.items():
             **resources_for("read_annotations"),
         params:
             settings=lambda w: named(splits=list(dataset_of(w).splits.items()), **dataset_of(w).unchecked_setting),
+            holdout=lambda w: named(holdout=share) if (share := dataset_of(w).holdout) else [],
             protocols=protocols_to_check,
             files=lambda w: [contents(file) for file in locations.users_annotations(STUDY, w.dataset)],
             downloaded=lambda w: downloaded(dataset_of(w), locations.annotation_downloads(dataset_of(w))),

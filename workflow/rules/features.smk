@@ -26,6 +26,26 @@ rule extract:
         "{params.vltint} extract {log:q} {params.code:q}"
 
 
+rule transcribe:
+    """Writes transcripts/<id>.safetensors for a share of the videos, skipping those that are current."""
+    input:
+        listing=DATA.listing,
+        videos=lambda w: ancient(raw_videos(w.dataset)),
+    output:
+        shard=DATA.transcript_shard("{shard}"),
+    log:
+        f"{LOGS}/transcribe/{{dataset}}/{{shard}}.log",
+    threads: threads_for("transcribe")
+    resources:
+        **resources_for("transcribe"),
+    params:
+        settings=lambda w: named(**{"extractors.speech": identities.speech_of(STUDY)}, shards=dataset_of(w).shards),
+        code=code_of("transcribe"),
+        vltint=job_command,
+    shell:
+        "{params.vltint} transcribe {log:q} {params.code:q}"
+
+
 checkpoint import_stream:
     """Checks one of the user's streams, and stores it at its own rate as streams/<stream>/<id>.safetensors."""
     input:
@@ -54,13 +74,13 @@ for name, dataset in DATASETS.items():
             for_dataset("index_features", name)
         input:
             listing=listing_of(name),
-            annotations=[DATA.annotations(split) for split in dataset.splits],
+            annotations=[DATA.annotations(split) for split in dataset.all_splits],
             shards=[DATA.shard(shard) for shard in range(dataset.shards) if STUDY.extracts(name)],
-            streams=[DATA.stream_listing(stream) for stream in STUDY.streams_of(name)],
+            streams=[file for files in locations.track_listings(STUDY, name).values() for file in files],
         output:
             index=DATA.index,
             coverage=DATA.coverage,
-            usable=[DATA.usable(split) for split in dataset.splits],
+            usable=[DATA.usable(split) for split in dataset.all_splits],
         log:
             f"{LOGS}/index_features/{{dataset}}.log",
         wildcard_constraints:

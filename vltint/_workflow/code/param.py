@@ -10,7 +10,7 @@ from vltint._workflow.code.definitions import Definition, hash_of, reached_from,
 from vltint._workflow.code.modules import is_ours
 from vltint._workflow.code.users import data_files, hash_and_uses, users_modules
 from vltint._workflow.steps import STEPS
-from vltint.config.names import DECODERS
+from vltint.config.names import ARCHITECTURES, DECODERS
 from vltint.features.presets import IMPORTER_CLASS, PIXELS_CLASS, PRETRAINED_CLASS
 from vltint.metrics.registry import METRIC_CLASSES
 from vltint.systems.rows import SYSTEM_CLASSES
@@ -18,6 +18,7 @@ from vltint.systems.rows import SYSTEM_CLASSES
 # The package's classes that a step loads by name. A param leaves out their modules, so that they can move.
 _LOADED = (
     *DECODERS.values(),
+    *ARCHITECTURES.values(),
     IMPORTER_CLASS,
     PIXELS_CLASS,
     PRETRAINED_CLASS,

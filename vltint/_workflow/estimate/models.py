@@ -15,6 +15,7 @@ from vltint._base.layout import DataPaths
 from vltint._study.study import Study
 from vltint._workflow.estimate.features import STAND_IN
 from vltint._workflow.locations import feature_store, stream_words
+from vltint._workflow.objectives import objective_of
 from vltint.config.data import TRAIN
 from vltint.config.decoding import DecodingSettings
 from vltint.data.events import Video
@@ -25,9 +26,8 @@ from vltint.features.remembering import as_in_later_epochs
 from vltint.features.store import Features
 from vltint.features.streams.alignment import FeatureStore
 from vltint.features.text_store import TextStore
-from vltint.losses import Objective
 from vltint.models.base import CaptionModel
-from vltint.models.captioning import GREEDY, caption_videos
+from vltint.models.captioning import caption_videos
 from vltint.models.vltint import VLTinT
 from vltint.training.cost import seconds_each
 from vltint.training.optimiser import Optimiser
@@ -53,7 +53,7 @@ class _StandIns(FeatureStore):
 
     durations: Mapping[str, float] = field(default_factory=dict)
 
-    def read(self, video: str) -> Features:
+    def read(self, video: str, length: float | None = None) -> Features:
         return replace(super().read(STAND_IN), duration=self.durations[video])
 
 
@@ -64,16 +64,16 @@ def try_models(
     real, data, device = DataPaths(study.name, dataset), study.datasets[dataset], default_device()
     split_file = real.usable if paths.root == real.root else real.annotations
     training, validation = (_shuffled(split_file(split)) for split in (TRAIN, data.validation))
-    durations = {v.id: v.duration or max(event.end for event in v.events) or 1 for v in (*training, *validation)}
+    durations = {v.id: v.length for v in (*training, *validation)}
     sentences, trials = [event.sentence for video in training for event in video.events], {}
     for name, variant in study.variants.items():
         text = TextStore(paths.text, stream_words(study, dataset, name))
         model = untrained_model(variant.model, index, text, sentences)
         store = feature_store(study, dataset, variant.model.parts, index["extractor"])
         if paths.root != real.root:
-            store = _StandIns(paths.features, {}, index["extractor"], durations)
+            store = _StandIns(paths.features, {}, index["extractor"], durations=durations)
         videos = VideoSet(training, store, variant.model, text.lexicon, model.words_as_text)
-        objective = Objective(model, variant.loss, text.word_vectors.shape[1]).to(device)
+        objective = objective_of(study, dataset, name, model, text, training).to(device)
         optimiser = Optimiser(objective, variant.training, 100 * _MOST_STEPS)
         with deterministic_kernels(variant.training.deterministic):
             step = _seconds_per_step(optimiser, TrainingSet(videos, text, paths.sentence_vectors, data.max_events))
@@ -82,8 +82,8 @@ def try_models(
             checkpoint = time.perf_counter() - started
             some = replace(videos, videos=validation[: _MOST_CAPTIONED if step < 1 else 4])
             model = _writing_usual_lengths(optimiser.average, text)
-            greedy = chosen = _seconds_per_video(model, some, GREEDY)
-            if variant.decoding != GREEDY:
+            greedy = chosen = _seconds_per_video(model, some, variant.decoding.greedy)
+            if variant.decoding != variant.decoding.greedy:
                 few = replace(some, videos=some.videos[: math.ceil(2 * len(some) / variant.decoding.beam)])
                 chosen = _seconds_per_video(model, few, variant.decoding)
         size = sum(tensor.nbytes for tensor in model.state_dict().values()) + text.lexicon.scene_vectors.nbytes

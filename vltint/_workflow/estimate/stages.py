@@ -53,7 +53,7 @@ def estimate(study: Study, has_features: bool, scratch: Path) -> Iterator[Stage]
             yield from _feature_stages(study, dataset, trials, starts["extract"])
             paths, index = trials[0].paths, trials[0].index
         counts, models = _video_counts(study, dataset, has_features), {}
-        if jobs := len(study.trainings) * len(study.seeds):
+        if jobs := len(study.training_runs):
             logger.info("Trying %d variants on %s.", len(study.variants), dataset)
             tried = machine.side_by_side(study.resources.train, jobs, try_models, study, dataset, paths, index, scratch)
             for name in study.variants:
@@ -63,7 +63,7 @@ def estimate(study: Study, has_features: bool, scratch: Path) -> Iterator[Stage]
         yield from (Stage(f"{dataset}: {row.name}", None) for row in untimed)
         yield _evaluation(study, dataset, models, counts, starts)
     reports = [starts["score_table"] for _ in table_names(study)] + [starts[step] for step in _LAST_STEPS]
-    reports += [starts["score_table"]] * len(study.datasets) * len(study.trainings) * len(study.seeds)  # pack_model
+    reports += [starts["score_table"]] * len(study.datasets) * len(study.training_runs)  # pack_model
     yield Stage("tables and report", _wall_seconds(study.resources.other, reports))
 
 
@@ -79,7 +79,7 @@ def _video_counts(study: Study, dataset: str, has_features: bool) -> dict[str, i
     """How many videos each split has at hand. Before a download, all of its videos count."""
     paths = DataPaths(study.name, dataset)
     if has_features:
-        return {split: len(read_split(paths.usable(split))[0]) for split in study.datasets[dataset].splits}
+        return {split: len(read_split(paths.usable(split))[0]) for split in study.datasets[dataset].all_splits}
     found = read_record(paths.listing, "data")["videos"] if paths.listing.exists() else None
     splits = read_record(paths.ids, "data")["durations"]
     return {split: sum(found is None or name in found for name in names) for split, names in splits.items()}
@@ -110,10 +110,10 @@ def _training(study: Study, dataset: str, models: dict[str, ModelTrial], counts:
         steps = math.ceil(counts[TRAIN] / variant.training.batch_size)
         validation = counts[study.datasets[dataset].validation] * trial.validation_per_video
         epochs = variant.training.epochs if variant.is_trained else 0
-        jobs += [start + epochs * (steps * trial.step + validation + trial.checkpoint)] * len(study.seeds)
-    sizes = [models[name].model_bytes for name in study.trainings]
+        jobs += [start + epochs * (steps * trial.step + validation + trial.checkpoint)] * len(study.seeds_of(name))
+    sizes = [models[name].model_bytes for name, _ in study.training_runs]
     checkpoints = _CHECKPOINT_COPIES * max(sizes) * machine.at_once(study.resources.train, len(jobs))
-    size = sum(sizes) * len(study.seeds) + checkpoints
+    size = sum(sizes) + checkpoints
     return Stage(f"{dataset}: {len(jobs)} trainings", _wall_seconds(study.resources.train, jobs), size)
 
 

@@ -20,6 +20,7 @@ STEPS = {
     "read_annotations": Step("read_annotations", "features"),
     "list_videos": Step("list_videos", "features", is_kept=True),
     "extract": Step("extract", "features", "extract", is_kept=True),
+    "transcribe": Step("transcribe", "features", "extract", is_kept=True),
     "import_stream": Step("import_stream", "features", is_kept=True),
     "index_features": Step("index_features", "features"),
     **dict.fromkeys(("embed_text", "embed_stream"), Step("embed", "features", "extract", is_kept=True)),

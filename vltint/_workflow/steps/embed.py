@@ -7,7 +7,7 @@ from vltint._base.files import read_record
 from vltint._base.layout import DataPaths
 from vltint._workflow.copies import annotations_of, keep_annotations
 from vltint._workflow.job import Task
-from vltint._workflow.locations import scene_word_captions
+from vltint._workflow.locations import scene_word_captions, track_folder
 from vltint._workflow.overlap import among
 from vltint.config.data import TRAIN
 from vltint.data.annotations import require_events
@@ -60,13 +60,13 @@ def _require_same_space(dataset: str, width: int, extractors: Extractors) -> Non
 
 def embed_stream(task: Task, dataset: str, stream: str) -> None:
     """Its words stand apart from the captions', so that adding a stream retrains nothing."""
-    paths, videos_with = DataPaths(task.study.name, dataset), Counter[str]()
+    folder, videos_with = track_folder(task.study, dataset, stream), Counter[str]()
     for video in read_split(task.input.training)[0]:
-        rows = read_track(feature_path(paths.stream(stream), video.id)).words or []
+        rows = read_track(feature_path(folder, video.id)).words or []
         videos_with.update(sorted({word for row in rows for word in row}))
     words = sorted(word for word, count in videos_with.most_common(_MOST_WORDS) if count >= _FEWEST_VIDEOS)
     if not words:
         raise InputError(
-            f"datasets.{dataset}.streams.{stream}: no word stands in two training videos. Check its files."
+            f"datasets.{dataset}.streams.{stream}: no word stands in two training videos. Check its source."
         )
     write_stream_words(task.output.words, words, build_extractors(task.study.extractors).embed_text(words))

@@ -7,7 +7,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from vltint._base import fingerprints
 from vltint._base.allocator import reuse_freed_memory
 from vltint._base.errors import InputError
 from vltint._base.files import NewerFormat, read_record, write_record
@@ -15,7 +14,7 @@ from vltint._base.layout import DataPaths
 from vltint._base.progress import bar
 from vltint._workflow import identities, kept
 from vltint._workflow.job import Task
-from vltint._workflow.locations import media_folders
+from vltint._workflow.locations import media_folders, share_of
 from vltint.config.base import Part
 from vltint.data.folders import require_folder
 from vltint.data.video import UnusableVideo
@@ -30,9 +29,7 @@ Listing = dict[str, dict[str, Any]]  # entries of videos.json, by id
 
 def extract(task: Task, dataset: str, shard: int) -> None:
     worker, shards = _Worker(task, dataset), task.study.datasets[dataset].shards
-    listed = read_record(task.input.listing, "data")["videos"]
-    # By hash, so that adding a video moves no other.
-    share = {name: each for name, each in listed.items() if int(fingerprints.of_value(name), 16) % shards == shard}
+    share = share_of(read_record(task.input.listing, "data")["videos"], shard, shards)
     videos, unusable = {}, {}
     for name, outcome in bar(worker.features_of(share), f"extract {dataset}/{shard}", "video", total=len(share)):
         if isinstance(outcome, UnusableVideo):

@@ -92,7 +92,7 @@ def _with_times(environment: Track, video: str, duration: float | None) -> Track
 
 def _store(paths: DataPaths, stream: str, video: str, track: Track) -> dict[str, Any]:
     write_track(feature_path(paths.stream(stream), video), track)
-    summary: dict[str, Any] = {"fingerprint": track.fingerprint, "width": track.width, "duration": track.end}
+    summary = track.summary
     if track.words is not None and stream in PARTS:  # scene words join the captions' vocabulary
         summary["labels"] = sorted({word for words in track.words for word in words})
     return summary

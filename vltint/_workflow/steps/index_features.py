@@ -11,6 +11,7 @@ from vltint._base.files import read_record, write_record
 from vltint._base.layout import DataPaths
 from vltint._study.study import Study
 from vltint._workflow.job import Task
+from vltint._workflow.locations import track_listings
 from vltint._workflow.overlap import scored_training_videos
 from vltint._workflow.steps.read_annotations import check_times
 from vltint.config.data import TRAIN
@@ -29,16 +30,19 @@ _DIFFERENT_SECONDS, _DIFFERENT_SHARE = 2.0, 0.05
 def index_features(task: Task, dataset: str) -> None:
     settings, paths = task.study.datasets[dataset], DataPaths(task.study.name, dataset)
     extractor, extracted, reasons = _extracted(task.study, dataset)
-    kinds = {}
-    for stream in sorted(task.study.streams_of(dataset), key=lambda name: name != "environment"):
-        listing = read_record(paths.stream_listing(stream), "data")
-        reasons, kinds[stream] = listing["lacking"] | reasons, listing["kind"]
-        _add_stream(extracted, stream, listing["videos"])
+    kinds, silent = {}, {}
+    for stream, files in track_listings(task.study, dataset).items():
+        tracks: dict[str, Any] = {}
+        for listing in (read_record(file, "data") for file in files):
+            reasons, kinds[stream], tracks = listing["lacking"] | reasons, listing["kind"], tracks | listing["videos"]
+        reasons = _add_stream(extracted, stream, tracks) | reasons
+        silent[stream] = {name for name, track in tracks.items() if track.get("is_silent")}
     extracted = {name: video for name, video in extracted.items() if name not in reasons}
 
     coverage, usable_ids, also_scored = {}, {}, scored_training_videos(task.study, dataset)
-    expected = "files of features that can be read" if settings.is_imported else "videos that can be decoded"
-    for split, annotations, output in zip(settings.splits, task.input.annotations, task.output.usable, strict=True):
+    are_files = settings.is_imported or not task.study.lists_videos(dataset)
+    expected = "files of features that can be read" if are_files else "videos that can be decoded"
+    for split, annotations, output in zip(settings.all_splits, task.input.annotations, task.output.usable, strict=True):
         videos, references = read_split(annotations)
         if split == TRAIN:
             videos = [replace(video, events=tuple(e for e in video.events if e.sentence)) for video in videos]
@@ -64,6 +68,8 @@ def index_features(task: Task, dataset: str) -> None:
             "lacking": lacking,
             "durations": durations,
         } | ({"also_scored": len(left_out)} if left_out else {})
+        if counts := {s: count for s, names in silent.items() if (count := len(names.intersection(usable_ids[split])))}:
+            coverage[split]["silent"] = counts
         _warn(paths, split, coverage[split])
     if len(usable_ids[settings.validation]) == 1 and task.study.variants:
         logger.warning("%s: with one validation video CIDEr means nothing, and cannot pick the best epoch.", dataset)
@@ -97,7 +103,9 @@ def _extracted(study: Study, dataset: str) -> tuple[dict[str, Any], dict[str, An
     settings, paths = study.datasets[dataset], DataPaths(study.name, dataset)
     if not study.parts:
         lacking = read_record(paths.listing, "data")["lacking"] if study.lists_videos(dataset) else {}
-        return {"name": "none", "snippets": study.extractors.snippets}, {}, lacking
+        by_split = read_record(paths.ids, "data")["durations"] if study.tracks_of(dataset) else {}
+        annotated = {name: _bare(duration) for split in by_split.values() for name, duration in split.items()}
+        return {"name": "none", "snippets": study.extractors.snippets}, annotated, lacking
     if settings.is_streams_alone:
         return {"name": "imported as streams"}, {}, {}
     extracted, reasons = dict[str, Any](), read_record(paths.listing, "data")["lacking"]
@@ -111,22 +119,33 @@ def _extracted(study: Study, dataset: str) -> tuple[dict[str, Any], dict[str, An
     return shard["extractor"], extracted, reasons
 
 
-def _add_stream(extracted: dict[str, Any], stream: str, tracks: dict[str, Any]) -> None:
+def _bare(duration: float | None) -> dict[str, Any]:
+    return {"duration": duration, "fingerprints": {}, "widths": {}}
+
+
+def _add_stream(extracted: dict[str, Any], stream: str, tracks: dict[str, Any]) -> dict[str, str]:
+    """Returns why a video cannot have the stream."""
+    untimed = {}
     for name, track in tracks.items():
         if stream == "environment":
-            extracted[name] = {"duration": track["duration"], "fingerprints": {}, "widths": {}}
+            extracted[name] = _bare(track["duration"])
         if video := extracted.get(name):
+            if "length" in track and "environment" not in video["fingerprints"]:
+                video["duration"] = track["length"]  # as it was decoded for its sound
+            if video["duration"] is None and track["duration"] is None and not track.get("is_silent"):
+                untimed[name] = f"its annotations have no 'duration' over which to spread its {stream}"
             # The environment counts too, since it gives the snippets that the stream is aligned with.
             content = [track["fingerprint"], video["fingerprints"].get("environment")]
             video["fingerprints"][stream] = fingerprints.of_value(content)
             video["widths"] |= {stream: track["width"]} if track["width"] else {}
             video["labels"] = [*video.get("labels", ()), *track.get("labels", ())]
+    return untimed
 
 
 def _different_durations(videos: list[Video], extracted: dict[str, Any]) -> dict[str, dict[str, float]]:
     different = {}
     for video in videos:
-        decoded = extracted[video.id]["duration"]
+        decoded = extracted[video.id]["duration"] or video.length
         annotated = video.duration or max(decoded, *(event.end for event in video.events))
         if abs(decoded - annotated) > max(_DIFFERENT_SECONDS, _DIFFERENT_SHARE * annotated):
             different[video.id] = {"annotated": annotated, "decoded": decoded}

@@ -18,6 +18,7 @@ def predict(task: Task, dataset: str, row: str, run: str) -> None:
     found = system_class(settings.system, settings.options)
     seed_everything(seed or 0)
     system = found(**settings.options)
+    system.needs_streams = settings.streams
     system._prepare(
         Material(
             seed or 0,
@@ -42,6 +43,5 @@ def predict(task: Task, dataset: str, row: str, run: str) -> None:
         captioned += len(predictions.videos)
     for output in task.output.timing:
         seconds = (time.perf_counter() - started) / captioned
-        write_record(
-            output, "results", {"settings": settings.options.get("decoding", {}), "seconds_per_video": seconds}
-        )
+        used = settings.options.get("decoding", settings.options)
+        write_record(output, "results", {"settings": used, "seconds_per_video": seconds})

@@ -10,10 +10,11 @@ from vltint._study.study import Study
 from vltint._workflow.copies import annotations_of, keep_annotations
 from vltint._workflow.job import Task
 from vltint._workflow.locations import annotation_file, users_annotations
-from vltint.config.data import TRAIN
+from vltint.config.data import HOLDOUT, TRAIN
 from vltint.data import annotations
 from vltint.data.annotations import Annotations, references_of, require_events
 from vltint.data.events import Video
+from vltint.data.holdout import split_off
 from vltint.data.splits import write_split
 from vltint.data.units import require_seconds
 from vltint.metrics.fairness import require_readable
@@ -22,7 +23,7 @@ from vltint.metrics.fairness import require_readable
 def read_annotations(task: Task, dataset: str) -> None:
     settings, paths, durations = task.study.datasets[dataset], DataPaths(task.study.name, dataset), {}
     for (split, files), output in zip(read_splits(task.study, dataset).items(), task.output.annotations, strict=True):
-        first = annotation_file(paths, settings, settings.splits[split][0])
+        first = annotation_file(paths, settings, settings.all_splits[split][0])
         require_events(first, files[0])
         videos, references = files[0].videos, references_of(files)
         for protocol in settings.protocols if split != TRAIN else ():
@@ -38,7 +39,7 @@ def check_times(
 ) -> None:
     if study.datasets[name].check_times:
         remedy = f" If they are right, set datasets.{name}.check_times to false."
-        require_seconds(videos, lengths, study.datasets[name].splits[split][0], remedy)
+        require_seconds(videos, lengths, study.datasets[name].all_splits[split][0], remedy)
 
 
 def read_splits(study: Study, dataset: str, keeps_copies: bool = True) -> dict[str, list[Annotations]]:
@@ -54,4 +55,6 @@ def read_splits(study: Study, dataset: str, keeps_copies: bool = True) -> dict[s
             by_split[split].append(by_file[path][split])
     for path in users if keeps_copies else ():
         keep_annotations(users[path], by_file[path])
-    return by_split
+    if settings.holdout:
+        by_split[TRAIN], by_split[HOLDOUT] = split_off(by_split[TRAIN], settings.holdout, f"datasets.{dataset}.holdout")
+    return {split: by_split[split] for split in settings.all_splits}

@@ -1,6 +1,5 @@
 """The tables, the curves, the summary and the report. Their inputs are too many for a command, so they look them up."""
 
-from itertools import product
 from pathlib import Path
 
 from vltint._base.files import write_bytes, write_json, write_text
@@ -45,7 +44,7 @@ def curves(task: Task, dataset: str) -> None:
     from vltint.reporting.curves import draw_curves  # slow to import
 
     paths = ResultPaths(task.study.name)
-    for variant, seed in product(task.study.trainings, task.study.seeds):
+    for variant, seed in task.study.training_runs:
         write_bytes(paths.curve(dataset, variant, seed), paths.model(dataset, variant, seed).history.read_bytes())
     write_bytes(task.output.picture, draw_curves(task.study, dataset))
 

@@ -8,18 +8,19 @@ from typing import Any
 import numpy as np
 import torch
 
+from vltint._base.allocator import reuse_freed_memory
 from vltint._base.cuda import default_device, deterministic_kernels
 from vltint._base.files import write_record
 from vltint._base.layout import ResultPaths
 from vltint._base.progress import bar
 from vltint._workflow.job import Task
 from vltint._workflow.locations import feature_store
+from vltint._workflow.objectives import objective_of
 from vltint.data.batch import Batch, collate
 from vltint.data.events import Video
 from vltint.data.splits import read_split
 from vltint.features.loading import Examples, TrainingSet
 from vltint.features.text_store import TextStore
-from vltint.losses import Objective
 from vltint.models.captioning import caption_batch, caption_groups
 from vltint.models.saved import read_model
 from vltint.training.cost import device_name, seconds_each
@@ -33,6 +34,8 @@ def time_variants(task: Task, dataset: str) -> None:
     study, device, text = task.study, default_device(), TextStore(task.input.text)
     # The job holds every core, so that no other runs beside it, and uses as many as a training does.
     torch.set_num_threads(min(torch.get_num_threads(), study.resources.train.threads))
+    if any(variant.model.architecture for variant in study.variants.values()):
+        reuse_freed_memory(keeps_all=True)
     every = read_split(task.input.training)[0]
     training = typical(every, max(VIDEOS, *(variant.training.batch_size for variant in study.variants.values())))
     validation = typical(read_split(task.input.validation)[0], VIDEOS)
@@ -50,14 +53,15 @@ def time_variants(task: Task, dataset: str) -> None:
         saved, epoch = read_model(folder, device), None
         store = feature_store(study, dataset, saved.model.settings.parts, saved.features)
         write = partial(caption_batch, saved.model, decoding=variant.decoding)
-        decoding = seconds(write, saved._videos(validation, store), caption_groups(validation, variant.decoding.beam))
+        together = caption_groups(saved.model, validation, variant.decoding.beam)
+        decoding = seconds(write, saved._videos(validation, store), together)
         if variant.is_trained and study.model_of(name) == name:
             words, max_events = in_vocabulary_of(saved.lexicon, text), study.datasets[dataset].max_events
             examples = TrainingSet(saved._videos(training, store), words, task.input.sentences, max_events)
             # A training on several devices is timed on one, with its share of each batch.
             size = math.ceil(variant.training.batch_size / variant.training.devices)
             groups = [range(len(training))[start : start + size] for start in range(0, len(training), size)]
-            objective = Objective(saved.model, variant.loss, text.word_vectors.shape[1]).to(device)
+            objective = objective_of(study, dataset, name, saved.model, text, every).to(device)
             still = variant.training.model_copy(update={"learning_rate": 0.0})  # so that HAM's choices stay
             spent = seconds(Optimiser(objective, still, len(groups) + 1).step, examples, groups)
             epoch = spent * len(every) / len(training) / variant.training.devices

@@ -9,22 +9,24 @@ import torch
 import torch.distributed as dist
 
 from vltint._base import fingerprints
+from vltint._base.allocator import reuse_freed_memory
 from vltint._base.files import read_record, write_record, write_text
-from vltint._base.layout import dvc_experiment, revisions_file
+from vltint._base.layout import ModelPaths, dvc_experiment, revisions_file
 from vltint._base.records import BY_ACCEPT
 from vltint._workflow import torchrun
 from vltint._workflow.dependencies import training_key
 from vltint._workflow.job import Task
 from vltint._workflow.locations import feature_store, stream_words
+from vltint._workflow.objectives import objective_of
 from vltint.config.data import TRAIN
 from vltint.config.features import ExtractorSettings
 from vltint.config.names import CIDER
+from vltint.config.variant import Variant
 from vltint.data.splits import read_split
 from vltint.features.loading import TrainingSet
 from vltint.features.networks import hub
 from vltint.features.remembering import Remembered
 from vltint.features.text_store import TextStore
-from vltint.losses import Objective
 from vltint.metrics.base import Metric, build_metric
 from vltint.metrics.cider import Cider
 from vltint.models.saved import SavedModel, save_model
@@ -60,11 +62,15 @@ def _train(task: Task, dataset: str, record: dict[str, Any], device: torch.devic
     videos, extractors = read_split(task.input.training)[0], None if data.is_imported else study.extractors
     sentences = [event.sentence for video in videos for event in video.events]
     text = TextStore(task.input.text, stream_words(study, dataset, name))
+    if variant.model.architecture:
+        reuse_freed_memory(keeps_all=True)
     model, text = starting_point(variant, seed, index, text, sentences, f"variant {name}, start", extractors)
 
-    settings = variant.model_dump(mode="json", exclude={"decoding": True, "start": {"trust_code"}})
+    settings = variant.model_dump(mode="json", exclude={"decoding": True, "max_seeds": True, "start": {"trust_code"}})
     settings |= {"max_events": data.max_events} | data.validation_setting
     trained_with = {key: value for key, value in settings.items() if key != "model"} | {"seed": seed}
+    if rewards := _rewards(variant, seed):
+        trained_with["rewards"] = record["rewards"] = rewards
     described = _described(extractors, study.name) if extractors else None
     saved = SavedModel(model, text.lexicon, described, index["extractor"], trained_with)
     store = feature_store(study, dataset, variant.model.parts, index["extractor"])
@@ -89,10 +95,12 @@ def _train(task: Task, dataset: str, record: dict[str, Any], device: torch.devic
             metrics[best_by] = build_metric(study.all_metrics[picks].metric, study.all_metrics[picks].options)
         validation_videos, references = read_split(task.input.validation)
         progress = Trainer(
-            Objective(model, variant.loss, text.word_vectors.shape[1]).to(device),
+            objective_of(study, dataset, name, model, text, videos).to(device),
             variant.training,
             training_set if device.type == "cuda" else Remembered(training_set),  # a GPU's readers last one epoch
-            validate=Validation(saved._videos(validation_videos, store), references, data.protocol, metrics),
+            validate=Validation(
+                saved._videos(validation_videos, store), references, data.protocol, metrics, variant.decoding.greedy
+            ),
             best_by=best_by,
             higher_is_better=metrics[best_by].higher_is_better,
             seed=seed,
@@ -102,12 +110,17 @@ def _train(task: Task, dataset: str, record: dict[str, Any], device: torch.devic
         ).run()
     if is_first_rank:
         model.load_state_dict(progress.best_weights)
-        cost = measure_cost(
-            model, training_set, progress, device
-        )  # first, so that a failure leaves the last model whole
+        # First, so that a failure leaves the last model whole.
+        cost = measure_cost(model, training_set, progress, device)
         save_model(task.output.card.parent, saved)
         write_text(task.output.history, _as_csv(progress.history))
         write_record(task.output.run, "results", record | cost)
+
+
+def _rewards(variant: Variant, seed: int) -> list[str]:
+    """The metrics that it has been trained on, in this stage or an earlier one."""
+    card = read_record(ModelPaths(variant.start.folder(seed)).card, "model") if variant.start else {}
+    return sorted({*card.get("training", {}).get("rewards", ()), *filter(None, [variant.reward])})
 
 
 def _described(extractors: ExtractorSettings, study: str) -> dict[str, Any]:

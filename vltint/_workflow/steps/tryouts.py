@@ -26,6 +26,10 @@ def try_networks(task: Task, steps: list[str]) -> None:
         frames = [av.VideoFrame.from_ndarray(np.full((64, 64, 3), 128, np.uint8))] * extractors.frames_per_snippet
         seen = extractors.look_at_many([extractors.prepare(frames, study.parts)], study.parts)
         joined(seen, 1.0, study.parts, study.extractors)
+    if "transcribe" in steps:
+        from vltint.features.speech import Transcriber  # which imports torch
+
+        Transcriber(study.extractors).require_network()
     if "embed_text" in steps:
         words = ["a", "grey picture"]
         vectors = extractors.embed_text(words)
@@ -62,6 +66,8 @@ def try_classes(task: Task, variants: list[str]) -> None:
         with _naming(f"variant {task.study.sweep_of(name)}"):
             for each in task.study.variants_of(name):
                 model_class(variant.model)._require_decoding(task.study.variants[each].decoding)
+            if variant.reward and "temperature" not in model_class(variant.model).decodes:
+                raise InputError("loss.self_critical needs a model that samples, and lists 'temperature' in `decodes`.")
 
 
 @contextmanager

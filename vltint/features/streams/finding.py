@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from vltint._base.errors import InputError, a_few
-from vltint.config.streams import ID, SUFFIXES, StreamSettings
+from vltint.config.streams import ID, SUFFIXES, TRANSCRIPT, StreamSettings
 from vltint.data.fields import match_ids
 from vltint.data.fields import without_extension as bare
 from vltint.data.folders import list_files, near_miss
@@ -39,6 +39,8 @@ def places(settings: StreamSettings, ids: Collection[str]) -> Iterator[tuple[dic
         else:
             folder, names = settings.folder, list_files(settings.folder, SUFFIXES)
             below = settings.files[0][settings.files[0].rfind("/", 0, settings.files[0].find(ID)) + 1 :]
+            if ID not in below:  # beside other files, a .txt is a note or the same text without its times
+                names = [name for name in names if not name.lower().endswith(TRANSCRIPT)] or names
             pattern = _regex(below, "", "(?:.*/)?") if ID in below else _regex(ID, r"\.\w+", "(?:.*/)?")
             for name in names:
                 if match := pattern.fullmatch(unicodedata.normalize("NFC", name)):

@@ -7,10 +7,10 @@ import numpy as np
 
 from vltint._base.errors import InputError, a_few, suggest
 from vltint._base.userfiles import TIMED_SUFFIXES, read_json
-from vltint.config.streams import Kind
+from vltint.config.streams import TRANSCRIPT, Kind
 from vltint.features.shapes import TRANSPOSED
 from vltint.features.streams.containers import opened
-from vltint.features.streams.timed_text import read_timed_text, words_of
+from vltint.features.streams.timed_text import read_timed_text, read_transcript, words_of
 from vltint.features.streams.track import Track
 
 _SHAPES = {"vector": "(rows, {})", "set": "(rows, members, {})"}
@@ -20,6 +20,8 @@ def content_of(path: Path, key: str | None = None) -> Any:
     """What one video's file holds."""
     if path.suffix.lower() in TIMED_SUFFIXES:
         return read_timed_text(path)
+    if path.suffix.lower() == TRANSCRIPT:
+        return read_transcript(path)
     if path.suffix.lower() == ".json":
         return read_json(path)
     with opened(path) as arrays:
@@ -34,8 +36,8 @@ def content_of(path: Path, key: str | None = None) -> Any:
 def as_track(content: Any, where: str, stream: str, kind: Kind, width: int | None, rate: float | None) -> Track:
     if isinstance(content, Track):
         if kind != "words":
-            raise InputError(f"{where} is timed text, and the stream '{stream}' holds numbers. Set 'kind: words'.")
-        return content
+            raise InputError(f"{where} is text, and the stream '{stream}' holds numbers. Set 'kind: words'.")
+        return content.lasting(content.rows / rate) if rate else content
     if hasattr(content, "detach"):
         content = content.detach().cpu().float().numpy()
     is_numeric = isinstance(content, np.ndarray) and content.dtype.kind in "fiub"

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -36,14 +37,24 @@ class Track:
     def end(self) -> float | None:
         return float(self.arrays["spans"][-1, 1]) if len(self.arrays.get("spans", ())) else None
 
+    @property
+    def is_silent(self) -> bool:
+        return self.words is not None and not any(self.words)
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        """Its entry in a stream's listing."""
+        described = {"fingerprint": self.fingerprint, "width": self.width, "duration": self.end}
+        return described | ({"is_silent": True} if self.is_silent else {})
+
     def lasting(self, duration: float) -> "Track":
         """With its rows spread over that time, unless they have times of their own."""
         edges = np.linspace(0, duration, self.rows + 1)
         return Track({"spans": np.stack([edges[:-1], edges[1:]], axis=1)} | self.arrays, self.words)
 
 
-def write_track(path: Path, track: Track) -> None:
-    write_arrays(path, "stream", track.arrays, {"words": track.words})
+def write_track(path: Path, track: Track, **fields: Any) -> None:
+    write_arrays(path, "stream", track.arrays, {"words": track.words, **fields})
 
 
 def read_track(path: Path) -> Track:

@@ -84,7 +84,7 @@ def _in_lockstep(model: Model, writer: LockstepWriter, turns: list[int], decodin
 
 
 def _search(model: Model, writer: Writer, written: Tensor, decoding: DecodingSettings) -> Tensor:
-    """Each video's best sentence (B, Lt), from [BOS] on. Beams compete on mean log-probability per token."""
+    """Each video's best sentence (B, Lt), from [BOS] on. By default, beams compete on mean log-probability."""
     device, slots = written.device, model.settings.text_slots
     beam, block_ngrams = decoding.beam, decoding.block_ngrams
     best_sentences = written.new_full((len(written), slots), PAD)
@@ -107,7 +107,7 @@ def _search(model: Model, writer: Writer, written: Tensor, decoding: DecodingSet
             words = _pick(scores, decoding)
         else:
             candidates = totals.view(-1, 1) + scores
-            best = (candidates / lengths[:, None]).view(len(videos), -1).topk(beam).indices
+            best = (candidates / lengths[:, None] ** decoding.length_penalty).view(len(videos), -1).topk(beam).indices
             totals = candidates.view(len(videos), -1).gather(1, best)
             first_beams = torch.arange(0, len(tokens), beam, device=device)
             parents = (first_beams[:, None] + best // scores.shape[1]).flatten()

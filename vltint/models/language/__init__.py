@@ -1,0 +1,1 @@
+"""The variant `pretrained-lm`: a fine-tuned Hugging Face language model."""
