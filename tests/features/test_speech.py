@@ -68,6 +68,11 @@ def test_sound_that_whisper_takes_for_no_speech_gives_no_words(tmp_path):
     assert Transcriber(settings).transcribe(write_with_sound(tmp_path / "a.mp4"))[0].words == []
 
 
+def test_a_sentence_that_loops_is_taken_for_invented(tmp_path):
+    settings = ExtractorSettings(speech=save_tiny_whisper(tmp_path / "w", ["thanks"]))
+    assert Transcriber(settings).transcribe(write_with_sound(tmp_path / "a.mp4", 64, (0, 64)))[0].words == []
+
+
 def test_another_kind_of_network_is_refused(tmp_path):
     with pytest.raises(InputError, match=r"extractors\.speech: .* is a bert model"):
         Transcriber(ExtractorSettings(speech=save_tiny("bert", tmp_path))).require_network()

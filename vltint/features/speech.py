@@ -3,6 +3,7 @@
 import math
 import zlib
 from functools import cached_property
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -17,13 +18,14 @@ from vltint.data.events import Event
 from vltint.data.sound import read_sound
 from vltint.data.video import VideoFile
 from vltint.features.networks.hub_models import HubSource
-from vltint.features.streams.timed_text import track_of
+from vltint.features.streams.timed_text import track_of, words_of
 from vltint.features.streams.track import Track
 
 _RATE, _WINDOW_SECONDS = 16_000, 30
 _QUIETEST = 10 ** (-50 / 20)  # the loudest sample of anything that counts as sound
 # Whisper's own limits: the probability of "no speech" in a window, and how far a text that loops can be compressed.
 _NO_SPEECH, _MOST_COMPRESSIBLE = 0.6, 2.4
+_MOST_REPEATS = 2  # of one sentence in a row. To a cheering crowd, Whisper writes "Thank you" every second
 
 
 class Transcriber:
@@ -49,7 +51,10 @@ class Transcriber:
         """Its words with their times, and its duration. Raises UnusableVideo if the file cannot be decoded."""
         sound = read_sound(video := VideoFile(path), _RATE)
         cues = self._cues(sound) if _is_audible(sound) else []
-        return track_of([cue for cue in cues if _is_borne_out(cue, sound)]), video.duration
+        cues = [cue for cue in cues if _is_borne_out(cue, sound)]
+        runs = (list(run) for _, run in groupby(cues, lambda cue: words_of(cue.sentence)))
+        said = [cue for run in runs if len(run) <= _MOST_REPEATS for cue in run]
+        return track_of(said), video.duration
 
     @torch.inference_mode()
     @attention_without_cudnn()

@@ -1,5 +1,6 @@
 """The pretrained network and its tokenizer, as they are loaded and saved."""
 
+import shutil
 from pathlib import Path
 from typing import Any
 
@@ -51,6 +52,8 @@ class Pretrained:
         write_record(folder / _ORIGIN, "model", self._origin)
         self.tokenizer.save_pretrained(folder)
         (self.network.config if self._origin["lora"] else self.network).save_pretrained(folder)
+        for weights in folder.glob("*.safetensors"):  # which are written for their owner alone
+            shutil.copymode(folder / _ORIGIN, weights)
 
 
 def _network(source: HubSource) -> Any:
