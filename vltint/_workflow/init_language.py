@@ -9,6 +9,7 @@ import torch
 from vltint._base.cuda import default_device, has_bf16
 from vltint.config.language import LanguageOptions
 from vltint.config.names import PRETRAINED_LM
+from vltint.config.resources import Resources
 from vltint.config.shipped import shipped
 
 logger = logging.getLogger(__name__)
@@ -48,11 +49,16 @@ def language_settings(training_events: int, scored_events: int) -> dict[str, Any
 
 
 def _gigaflops(dtype: torch.dtype) -> float:
-    """This CPU's rate on a product of a network's usual size, with the threads that a training gets by default."""
-    torch.set_num_threads(min(torch.get_num_threads(), 4))
-    rows, weight, times = torch.ones(2048, 768, dtype=dtype), torch.ones(2048, 768, dtype=dtype), []
+    """This CPU's rate on a product of a network's usual size, with the threads that a training gets by default.
+
+    It is timed by the clock of one thread, so that what else the machine is doing does not change the choice.
+    """
+    rows, weight, times = torch.ones(1024, 768, dtype=dtype), torch.ones(2048, 768, dtype=dtype), []
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
     for _ in range(20):
-        started = time.perf_counter()
+        started = time.thread_time()
         torch.nn.functional.linear(rows, weight)
-        times.append(time.perf_counter() - started)
-    return 2 * rows.numel() * len(weight) / min(times) / 1e9
+        times.append(time.thread_time() - started)
+    torch.set_num_threads(threads)
+    return min(threads, Resources().train.threads) * 2 * rows.numel() * len(weight) / min(times) / 1e9
