@@ -16,8 +16,9 @@ video:
 # The same where every stream is words, which hold far less than a video does.
 words:
   40000:
-    model: {width: 128, heads: 4, feed_forward: 256, layers: 1, dropout: 0.2}
-    training: {epochs: 8, batch_size: 16, learning_rate: 3e-3, warmup: 0.2}
+    # A mean of words is a faint signal. With dropout, or a higher rate, a model without the contrastive term ignores it.
+    model: {width: 128, heads: 4, feed_forward: 256, layers: 1, dropout: 0}
+    training: {epochs: 8, batch_size: 16, learning_rate: 2e-3, warmup: 0.5}
     loss: {contrastive_weight: 0.1, repetition_weight: 0.1}
 
 # The networks of pretrained-lm, largest first. Each has the time that an event takes, as the GFLOP that the CPU's

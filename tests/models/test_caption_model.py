@@ -18,7 +18,7 @@ from vltint.losses import Objective
 from vltint.models import SavedModel, Sizes, load_model
 from vltint.models.captioning import caption_batch
 from vltint.models.saved import model_class, save_model
-from vltint.training import Trainer
+from vltint.training import Trainer, trainer
 
 PARTS = """
 import json
@@ -115,6 +115,16 @@ def test_it_resumes_exactly(tmp_path):
 
     with pytest.raises(KeyboardInterrupt):
         train(picker(), checkpoint=tmp_path / "c.pt", report=stop)
+    assert train(picker(), checkpoint=tmp_path / "c.pt").history == train(picker()).history
+
+
+def test_it_resumes_exactly_within_an_epoch(tmp_path, monkeypatch):
+    monkeypatch.setattr(trainer, "_SECONDS_BETWEEN_SAVES", 0)
+    monkeypatch.setattr(trainer, "_STEPS_BETWEEN_LOOKS", 1)
+    scores = iter([0, 0])
+    with pytest.raises(StopIteration):  # at the end of the third epoch, of two steps
+        train(picker(), lambda model: next(scores), checkpoint=tmp_path / "c.pt")
+    assert torch.load(tmp_path / "c.pt")["optimiser"]["steps"] == 5
     assert train(picker(), checkpoint=tmp_path / "c.pt").history == train(picker()).history
 
 

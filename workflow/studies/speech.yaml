@@ -6,8 +6,8 @@ extractors: {name: light, snippets: 28}
 variants: [pretrained-lm, vltint, mart, vanilla, no-memory, rnn-decoder, mle-loss, retrieval, blind]
 seeds: [0, 1, 2]
 
-model: {streams: [speech], width: 128, heads: 4, feed_forward: 256, layers: 1, dropout: 0.2}
-training: {epochs: 8, batch_size: 16, learning_rate: 3e-3, warmup: 0.2}
+model: {streams: [speech], width: 128, heads: 4, feed_forward: 256, layers: 1, dropout: 0}
+training: {epochs: 8, batch_size: 16, learning_rate: 2e-3, warmup: 0.5}
 loss: {contrastive_weight: 0.1, repetition_weight: 0.1}
 
 variant_settings:
