@@ -1,5 +1,7 @@
+import itertools
 import math
 import os
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -13,6 +15,7 @@ from vltint.config.training import LossSettings, TrainingSettings
 from vltint.data.batch import collate
 from vltint.losses import Objective
 from vltint.search import generate
+from vltint.training import trainer
 from vltint.training.optimiser import Optimiser
 from vltint.training.order import epoch_batches, sizes_of
 from vltint.training.trainer import Trainer
@@ -86,6 +89,28 @@ def test_two_processes_give_the_update_of_one(tmp_path):
         weights, rank_losses = torch.load(tmp_path / f"rank{rank}.pt")
         torch.testing.assert_close(weights, expected, atol=2e-5, rtol=0)
         assert rank_losses == pytest.approx(losses, rel=1e-5)
+
+
+def resume_as_rank(rank, folder):
+    dist.init_process_group("gloo", init_method=(folder / "rendezvous").as_uri(), rank=rank, world_size=2)
+    trainer._SECONDS_BETWEEN_SAVES, trainer._STEPS_BETWEEN_LOOKS = 0, 1
+
+    def history(checkpoint, stop_at=None):
+        losses, steps = Objective(tiny_model(dropout=0.3), LossSettings(contrastive_weight=0), 8), itertools.count(1)
+        losses.register_forward_pre_hook(lambda *_: sys.exit() if next(steps) == stop_at else None)
+        settings = TrainingSettings(epochs=2, batch_size=2)
+        return Trainer(losses, settings, random_examples(), validate=lambda _: 0.0, checkpoint=checkpoint).run().history
+
+    with pytest.raises(SystemExit):
+        history(folder / "c.pt", stop_at=2)
+    dist.barrier()
+    assert torch.load(folder / "c.pt")["optimiser"]["steps"] == 1
+    assert history(folder / "c.pt") == history(None)
+    dist.destroy_process_group()
+
+
+def test_each_process_resumes_its_own_dropout_within_an_epoch(tmp_path):
+    torch.multiprocessing.spawn(resume_as_rank, (tmp_path,), nprocs=2)
 
 
 def test_batches_by_size_hold_every_video_once_and_pad_less():

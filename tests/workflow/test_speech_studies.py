@@ -123,7 +123,7 @@ def test_speech_is_transcribed_once_and_a_zero_shot_model_asked_once(tmp_path, c
         workspace.json(f"{RESULTS}/evaluations/custom/zero-shot/given/decoding.json")["settings"].items()
         >= options.items()
     )
-    assert "and the prompt “chop the" in text
+    assert "given the prompt “chop the" in text
     model = workspace / f"{RESULTS}/models/custom/vltint/seed0"
     assert vltint.Captioner(model).features(tmp_path / "videos/v0.mp4").texts["speech"].words == ["chop", "onion"]
 
@@ -171,3 +171,44 @@ def test_the_speech_study_takes_transcripts_or_else_the_videos(tmp_path, cli):
     assert (given.lists_videos("youcook2"), given.transcribes("youcook2"), given.parts) == (False, False, [])
     assert (heard.lists_videos("youcook2"), heard.transcribes("youcook2"), heard.parts) == (True, True, [])
     assert {row.reads for row in heard.rows.values()} == {"speech", ""} and heard.lead == "pretrained-lm"
+
+
+def test_the_speech_study_has_the_settings_that_init_gives_its_rows(tmp_path, cli, shared, monkeypatch):
+    monkeypatch.setattr(init_language, "_gigaflops", lambda dtype: 950)
+    monkeypatch.setattr(init_language, "has_bf16", lambda device: True)
+    data, shipped = shared / "data/youcook2", shipped_study(tmp_path)
+    file = data / "annotations/yc2_annotations_trainval.json"
+    rows = [part for name in (*shipped.variants, *shipped.controls) for part in ("--variant", name)]
+    sources = "--train", file, "--val", file, "--features", f"speech={data}/speech"
+    assert cli("init", tmp_path / "own", *sources, *rows, "--seeds", 3)[0] == 0
+    own = load_study(tmp_path / "own/params.yaml")
+    assert (own.variants, own.seeds, own.extractors) == (shipped.variants, shipped.seeds, shipped.extractors)
+    assert len({(each.max_events, each.holdout) for each in (*own.datasets.values(), *shipped.datasets.values())}) == 1
+
+
+def shipped_study(folder, text=""):
+    (folder / "params.yaml").write_text(f"study: speech\n{text}")
+    return load_study(folder / "params.yaml")
+
+
+def test_built_in_systems_go_by_their_names(tmp_path):
+    systems = "systems: {Nearest: {system: retrieval, needs_streams: speech}, zero-shot: {options: {frames: 2}}}"
+    rows = shipped_study(tmp_path, systems).rows
+    assert rows["Nearest"].streams == ("speech",) and rows["Nearest"].needs_training
+    assert rows["zero-shot"].needs_frames and rows["zero-shot"].options["prompt"] in rows["zero-shot"].explanation
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("loss: {self_critical: C}", "second stage"),
+        ("variant_settings: {pretrained-lm: {model: {options: {loar: 2}}}}", "Did you mean 'lora'"),
+        ("model: {architecture: pretrained_lm}", "Did you mean 'pretrained-lm'"),
+        ("systems: {Z: {system: zero-shot, options: {frames: 0}}}", "options: frames"),
+        ("extractors: {speech: 'timm:resnet18'}", "takes a Whisper"),
+        ("datasets: {youcook2: {validation: val}}", "no 'validation'"),
+    ],
+)
+def test_wrong_settings_name_their_cause(tmp_path, text, message):
+    with pytest.raises(vltint.InputError, match=message):
+        shipped_study(tmp_path, text)

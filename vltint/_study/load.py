@@ -14,7 +14,7 @@ from vltint._study.table_checks import check_tables
 from vltint.config.base import validated
 from vltint.config.features import ExtractorSettings
 from vltint.config.merging import merged
-from vltint.config.names import ZERO_SHOT
+from vltint.config.names import SYSTEMS, ZERO_SHOT
 from vltint.config.shipped import built_in_tables, shipped, study_settings
 from vltint.config.systems import SystemSettings
 from vltint.config.variant import SECTIONS, Variant
@@ -68,7 +68,7 @@ def resolve_study(params: dict[str, Any], path: Path) -> Study:
     settings["datasets"] = resolve_datasets(settings.get("datasets"), path)
     if isinstance(settings.get("systems"), dict):
         settings["systems"] = {
-            row: _system(each, f"{path}: systems.{row}") for row, each in settings["systems"].items()
+            row: _system(row, each, f"{path}: systems.{row}") for row, each in settings["systems"].items()
         }
     settings = {key: value for key, value in settings.items() if key not in ("format", "study") and value is not None}
     rows = {"variants": variants, "sweeps": sweeps, "controls": [each for each in controls if each in listed]}
@@ -77,8 +77,10 @@ def resolve_study(params: dict[str, Any], path: Path) -> Study:
     return study
 
 
-def _system(given: Any, where: str) -> SystemSettings:
+def _system(row: str, given: Any, where: str) -> SystemSettings:
     """A class is imported here, to learn what it needs."""
+    if row in SYSTEMS and isinstance(given, dict) and "options" in given:
+        given = {"system": row} | given
     if not (settings := validated(SystemSettings, given, where)).system:
         return settings
     # Planning writes nothing, and Snakemake does not look for modules in the workspace.

@@ -33,7 +33,7 @@ class ZeroShot(System):
         frames = f"{chosen.frames} frame{'s' * (chosen.frames > 1)} of each event"
         return {
             "options": chosen.model_dump(exclude_none=True),
-            "description": f"is {chosen.title}, not trained here, given {frames} and the prompt “{chosen.prompt}”",
+            "description": f"is {chosen.title}, not trained here, given the prompt “{chosen.prompt}” and {frames}",
         }
 
     def caption(self, clip: Clip) -> list[str]:

@@ -46,7 +46,10 @@ class Optimiser:
     @property
     def learning_rate(self) -> float:
         """Up over the warm-up, then down to zero. The middle of each step counts, so none is wasted at zero."""
-        progress, warmup = (self.steps + 0.5) / self.total_steps, self.settings.warmup
+        return self._rate_at(self.steps)
+
+    def _rate_at(self, steps: int) -> float:
+        progress, warmup = (steps + 0.5) / self.total_steps, self.settings.warmup
         return self.settings.learning_rate * (progress / warmup if progress < warmup else (1 - progress) / (1 - warmup))
 
     def step(self, batch: Batch, counts: bool = True) -> dict[str, float]:

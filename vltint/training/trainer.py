@@ -93,7 +93,8 @@ class Trainer:
             len(progress.history) < self.settings.epochs
             and self._epochs_without_gain(progress) < self.settings.patience
         ):
-            epoch, rate = len(progress.history) + 1, optimiser.learning_rate
+            epoch = len(progress.history) + 1
+            rate = optimiser._rate_at((epoch - 1) * optimiser.total_steps // self.settings.epochs)
             losses = self._train_epoch(optimiser, epoch, progress, steps)
             score = _of_each_rank(self.validate(optimiser.average) if _rank() == 0 else 0.0)[0]
             figures = score if isinstance(score, dict) else {self.best_by: score}

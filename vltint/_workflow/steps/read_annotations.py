@@ -10,6 +10,7 @@ from vltint._study.study import Study
 from vltint._workflow.copies import annotations_of, keep_annotations
 from vltint._workflow.job import Task
 from vltint._workflow.locations import annotation_file, users_annotations
+from vltint._workflow.overlap import among
 from vltint.config.data import HOLDOUT, TRAIN
 from vltint.data import annotations
 from vltint.data.annotations import Annotations, references_of, require_events
@@ -56,5 +57,7 @@ def read_splits(study: Study, dataset: str, keeps_copies: bool = True) -> dict[s
     for path in users if keeps_copies else ():
         keep_annotations(users[path], by_file[path])
     if settings.holdout:
-        by_split[TRAIN], by_split[HOLDOUT] = split_off(by_split[TRAIN], settings.holdout, f"datasets.{dataset}.holdout")
+        scored = [name for split, files in by_split.items() if split != TRAIN for name in files[0].videos]
+        barred, setting = among(by_split[TRAIN][0].videos, scored), f"datasets.{dataset}.holdout"
+        by_split[TRAIN], by_split[HOLDOUT] = split_off(by_split[TRAIN], settings.holdout, barred, setting)
     return {split: by_split[split] for split in settings.all_splits}

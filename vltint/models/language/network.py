@@ -61,7 +61,7 @@ def _network(source: HubSource) -> Any:
     # Torch's fused attention has no gradient for T5's position bias, and its stand-in computes in float32.
     options = {"attn_implementation": "eager"} if hasattr(config, "relative_attention_num_buckets") else {}
     auto_class = "AutoModelForSeq2SeqLM" if config.is_encoder_decoder else "AutoModelForCausalLM"
-    if not config.is_encoder_decoder and getattr(config, "is_decoder", True) is False:
+    if not config.is_encoder_decoder and type(config) in transformers.MODEL_FOR_MASKED_LM_MAPPING:
         raise InputError(f"{_SETTING}: {source.name} only encodes text. Name an encoder-decoder or a causal model.")
     network = source.network(auto_class, dtype=torch.float32, **options)
     for module in list(network.modules()):
