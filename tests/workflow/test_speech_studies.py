@@ -141,10 +141,12 @@ def test_speech_is_transcribed_once_and_a_zero_shot_model_asked_once(tmp_path, c
 
 
 @pytest.mark.parametrize(
-    ("gigaflops", "size", "epochs"), [(9000, "base", 4), (900, "base", 1), (300, "small", 1), (10, "small", 1)]
+    ("gigaflops", "memory", "size", "epochs"),
+    [(9000, 32, "base", 4), (9000, 8, "small", 4), (950, 32, "base", 1), (10, 32, "small", 1)],
 )
-def test_init_picks_a_language_model_that_the_machine_can_finish(monkeypatch, caplog, gigaflops, size, epochs):
+def test_init_picks_a_language_model_that_the_machine_can_finish(monkeypatch, caplog, gigaflops, memory, size, epochs):
     monkeypatch.setattr(init_language, "_gigaflops", lambda dtype: gigaflops)
+    monkeypatch.setattr(init_language, "_gigabytes", lambda: memory)
     with caplog.at_level("INFO"):
         chosen = init_language.language_settings(10_000, 4000)
     assert (chosen["model"]["options"]["name"], chosen["training"]["epochs"]) == (f"google/flan-t5-{size}", epochs)
@@ -175,6 +177,7 @@ def test_the_speech_study_takes_transcripts_or_else_the_videos(tmp_path, cli):
 
 def test_the_speech_study_has_the_settings_that_init_gives_its_rows(tmp_path, cli, shared, monkeypatch):
     monkeypatch.setattr(init_language, "_gigaflops", lambda dtype: 950)
+    monkeypatch.setattr(init_language, "_gigabytes", lambda: 32)
     monkeypatch.setattr(init_language, "has_bf16", lambda device: True)
     data, shipped = shared / "data/youcook2", shipped_study(tmp_path)
     file = data / "annotations/yc2_annotations_trainval.json"

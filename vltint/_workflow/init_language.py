@@ -1,6 +1,7 @@
 """The size of `pretrained-lm` that this machine can finish, and the precision of the language models."""
 
 import logging
+import os
 import time
 from typing import Any
 
@@ -24,7 +25,7 @@ def cpu_precision() -> dict[str, bool]:
 
 
 def language_settings(training_events: int, scored_events: int) -> dict[str, Any]:
-    """The largest network that leaves time for an epoch, with as many epochs as then fit."""
+    """The largest network that fits in memory and leaves time for an epoch, with as many epochs as then fit."""
     most = shipped("variants")[PRETRAINED_LM]["training"]["epochs"]
     if default_device().type == "cuda":
         logger.info("%s keeps its full size on a GPU. For its time, run: vltint estimate", PRETRAINED_LM)
@@ -34,7 +35,7 @@ def language_settings(training_events: int, scored_events: int) -> dict[str, Any
     for name, cost in shipped("sizes")["language"].items():  # noqa: B007
         epoch = training_events * cost["training"] / per_minute
         captions = 2 * scored_events * cost["captioning"] / per_minute  # once more with swapped videos
-        if epoch + captions <= _MINUTES:
+        if epoch + captions <= _MINUTES and cost.get("memory", 0) <= _gigabytes():
             break
     epochs = min(max(int((_MINUTES - captions) / epoch), 1), most)
     logger.info(
@@ -46,6 +47,10 @@ def language_settings(training_events: int, scored_events: int) -> dict[str, Any
         "model": {"options": {"name": name, "dropout": epochs > _FEW_EPOCHS}},
         "training": {"epochs": epochs, **precision},
     } | ({"decoding": dict(precision)} if precision else {})
+
+
+def _gigabytes() -> float:
+    return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 1e9
 
 
 def _gigaflops(dtype: torch.dtype) -> float:

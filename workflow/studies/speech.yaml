@@ -19,6 +19,8 @@ variant_settings:
   mart: &from-speech {model: {streams: [speech]}}
   vanilla: *from-speech
 
+resources: {train: {mem_mb: 17000}}
+
 tables:
   main: {rows: [vanilla, mart, no-memory, rnn-decoder, mle-loss, vltint, pretrained-lm]}
   splits: false
