@@ -125,10 +125,10 @@ class Assembly:
 
     @cached_property
     def _shows_reading(self) -> bool:
-        """Scores from speech, or without the video, must not pass for scores from the video alone."""
+        """No score from speech may pass for one from the video, or be taken to compare with a published one."""
         read = [result.notes.reads for line in self._shown for result in self._results(line.row)]
         read += [entry.reads for _, _, entry in self._quoted]
-        return any(SPEECH in each or "video" not in each for each in read if each)
+        return any("video" not in each or (self._quoted and SPEECH in each) for each in read if each)
 
     @cached_property
     def _quoted(self) -> list[tuple[Block, str, PublishedRow]]:

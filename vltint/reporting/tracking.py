@@ -205,7 +205,8 @@ def training_run(
     }
     # Other decoding gives other scores, which must not overwrite the earlier ones.
     key = fingerprints.of_value([record["key"], changed]) if changed else record["key"]
-    of_0_1 = {"vltint.key": record["key"], "decoding": decoding.model_dump()}  # which had the decoding in tags alone
+    # Version 0.1 had the decoding in tags alone, and knew two of its settings.
+    of_0_1 = {"vltint.key": record["key"], "decoding": decoding.model_dump(include={"beam", "block_ngrams"}) | changed}
     return mirror.run(name, key, name, params, tags, scores, of_0_1)
 
 
