@@ -24,5 +24,5 @@ words:
 # The networks of pretrained-lm, largest first. Each has the time that an event takes, as the GFLOP that the CPU's
 # fastest matrix product does meanwhile, and the GB of memory that its training needs.
 language:
-  google/flan-t5-base: {training: 200, captioning: 130, memory: 17}
+  google/flan-t5-base: {training: 200, captioning: 150, memory: 17}
   google/flan-t5-small: {training: 60, captioning: 50}

@@ -22,7 +22,7 @@ variant_settings:
 resources: {train: {mem_mb: 17000}}
 
 tables:
-  main: {rows: [vanilla, mart, no-memory, rnn-decoder, mle-loss, vltint, pretrained-lm]}
+  main: {rows: [vanilla, mart, no-memory, rnn-decoder, mle-loss, vltint, pretrained-lm], against: vltint}
   splits: false
   decoder: {against: vltint}
   loss: {against: vltint}
