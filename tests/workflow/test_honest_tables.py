@@ -79,7 +79,12 @@ def test_captioning_takes_the_decoding_of_a_sweeps_best_trial(kitchen):
 def test_other_decoding_reaches_the_model_without_a_training(small):
     small.change_params(decoding={"beam": 2})
     assert TRAINING not in small.snakemake("models").jobs
-    assert small.json(f"{MODEL}/decoding.json")["settings"] == {"beam": 2, "block_ngrams": 0}
+    assert small.json(f"{MODEL}/decoding.json")["settings"] == {
+        "beam": 2,
+        "block_ngrams": 0,
+        "length_penalty": 1,
+        "cpu_bf16": False,
+    }
 
 
 def test_two_workspaces_share_a_store_and_each_gets_its_own_table(small, tmp_path):
