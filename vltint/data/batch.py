@@ -99,8 +99,8 @@ class Batch:
     def by_video(self, per_event: Sequence[_Value]) -> list[list[_Value]]:
         """Takes a value for each event, and returns a list for each video, in the order of the examples."""
         videos: list[list[_Value]] = [[] for _ in self.order]
-        for place, value in zip((p for count in self.turns for p in self.order[:count]), per_event, strict=True):
-            videos[place].append(value)
+        for place, value in zip(self._places, per_event, strict=True):
+            videos[self.order[place]].append(value)
         return videos
 
     @property

@@ -23,10 +23,8 @@ def comparable(split: SplitNotes, protocol: str) -> dict[str, PublishedRow]:
     """Only against the same references, and only where nearly all videos were trained on and captioned."""
     rows: dict[str, PublishedRow] = {}
     for each in (*built_in(), *(Published(**fields) for fields in split.published)):
-        training_videos = max(split.training_videos + split.held_out, each.training_videos) * bool(
-            split.training_videos
-        )
-        used = split.trained_on + split.held_out
+        annotated, used = split.training_videos + split.held_out, split.trained_on + split.held_out
+        training_videos = max(annotated, each.training_videos) if split.training_videos else 0
         is_whole = split.usable >= MIN_COVERAGE * split.videos and used >= MIN_COVERAGE * training_videos
         if is_whole and each.protocol == protocol and each.references in (None, split.references):
             rows |= each.rows

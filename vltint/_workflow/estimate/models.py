@@ -2,8 +2,7 @@
 
 import math
 import time
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -47,14 +46,12 @@ class ModelTrial:
     model_bytes: float
 
 
-@dataclass(frozen=True)
 class _StandIns(FeatureStore):
     """Every video has the one file of features, spread over its annotated length."""
 
-    durations: Mapping[str, float] = field(default_factory=dict)
-
     def read(self, video: str, length: float | None = None) -> Features:
-        return replace(super().read(STAND_IN), duration=self.durations[video])
+        assert length is not None
+        return replace(super().read(STAND_IN), duration=length)
 
 
 def try_models(
@@ -64,14 +61,13 @@ def try_models(
     real, data, device = DataPaths(study.name, dataset), study.datasets[dataset], default_device()
     split_file = real.usable if paths.root == real.root else real.annotations
     training, validation = (_shuffled(split_file(split)) for split in (TRAIN, data.validation))
-    durations = {v.id: v.length for v in (*training, *validation)}
     sentences, trials = [event.sentence for video in training for event in video.events], {}
     for name, variant in study.variants.items():
         text = TextStore(paths.text, stream_words(study, dataset, name))
         model = untrained_model(variant.model, index, text, sentences)
         store = feature_store(study, dataset, variant.model.parts, index["extractor"])
         if paths.root != real.root:
-            store = _StandIns(paths.features, {}, index["extractor"], durations=durations)
+            store = _StandIns(paths.features, {}, index["extractor"])
         videos = VideoSet(training, store, variant.model, text.lexicon, model.words_as_text)
         objective = objective_of(study, dataset, name, model, text, training).to(device)
         optimiser = Optimiser(objective, variant.training, 100 * _MOST_STEPS)
