@@ -10,7 +10,7 @@ from vltint._base.layout import file_name
 from vltint.config.base import PARTS, Part
 from vltint.config.data import TRAIN
 from vltint.config.metrics import MetricSettings
-from vltint.config.names import ARCHITECTURES, CIDER, DECODERS, SPEECH
+from vltint.config.names import ARCHITECTURES, CIDER, DECODERS, EXTRA_METRICS, SPEECH
 from vltint.config.study import StudySettings
 from vltint.metrics.registry import METRIC_CLASSES, require_names
 from vltint.systems.rows import StudyRow, rows_of
@@ -107,6 +107,8 @@ class Study(StudySettings):
         used |= {f"tables.{name}.metrics": list(table.metrics) for name, table in self.tables.items()}
         for setting, name in ((key, name) for key, names in used.items() for name in names):
             if name not in self.all_metrics:
+                if name in EXTRA_METRICS:
+                    raise ValueError(f"{setting}: the study does not score '{name}'. Add 'metrics: [{name}]'")
                 raise ValueError(
                     f"{setting}: unknown metric '{name}'. {suggest(name, self.all_metrics)} "
                     "Declare your own under 'metrics'"

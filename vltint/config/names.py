@@ -14,6 +14,7 @@ _SPELLINGS = {
     "R": ("r", "rougel"),
     "R@4": ("r4",),
     "Div@2": ("div2",),
+    "support": ("support",),
 }
 
 DECODERS = {
@@ -27,6 +28,7 @@ DECODERS = {
 SPEECH = "speech"  # the stream that is transcribed from the videos, where no files give it
 PRETRAINED_LM, ZERO_SHOT = "pretrained-lm", "zero-shot"
 ARCHITECTURES = {PRETRAINED_LM: "vltint.models.language.model:PretrainedLM"}
+EXTRA_METRICS = {"support": "vltint.metrics.support:Support"}  # which are scored only when asked for
 SYSTEMS = {"retrieval": "vltint.systems.retrieval:Retrieval", ZERO_SHOT: "vltint.systems.zero_shot:ZeroShot"}
 
 

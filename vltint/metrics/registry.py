@@ -1,10 +1,10 @@
-"""The metrics by name: the six that are built in, and the user's."""
+"""The metrics by name: the six that are always scored, our others, and the user's."""
 
 import re
 from collections.abc import Iterable
 
 from vltint._base.errors import InputError, suggest
-from vltint.config.names import metric_named
+from vltint.config.names import EXTRA_METRICS, metric_named
 from vltint.metrics.base import Metric, Metrics, build_metric
 from vltint.metrics.bleu import Bleu
 from vltint.metrics.cider import Cider
@@ -47,8 +47,11 @@ def chosen(wanted: Iterable[str | Metric], known: Metrics) -> Metrics:
             metrics.append((name or class_name.partition(":")[2], build_metric(class_name, {})))
         elif name := by_lower_case.get(each.lower()) or by_lower_case.get(metric_named(each).lower(), ""):
             metrics.append((name, known[name]))
+        elif (name := metric_named(each)) in EXTRA_METRICS:
+            metrics.append((name, build_metric(EXTRA_METRICS[name], {})))
         else:
-            raise InputError(f"Unknown metric '{each}'. {suggest(each, known)} Name your own as module:Class.")
+            names = [*known, *EXTRA_METRICS]
+            raise InputError(f"Unknown metric '{each}'. {suggest(each, names)} Name your own as module:Class.")
     if not metrics:
         raise InputError("Give at least one metric.")
     require_names(name for name, metric in metrics if metric is not known.get(name))

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from vltint.config.names import EXTRA_METRICS
 from vltint.metrics.dense.conventions import Conventions
 from vltint.metrics.dense.score import dense_metrics
 from vltint.metrics.registry import BUILT_IN
@@ -15,7 +16,7 @@ MARKS = {
     TOKENISED: "The text of {} was tokenised, as this protocol expects.",
 }
 BOLD_NOTE = "The best is in bold and the second best underlined."
-_IN_PERCENT = {*BUILT_IN, *dense_metrics(Conventions.of({}))}
+_IN_PERCENT = {*BUILT_IN, *EXTRA_METRICS, *dense_metrics(Conventions.of({}))}
 
 
 def metrics_note(titles: Mapping[str, str], protocol: str) -> str:

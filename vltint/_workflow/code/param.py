@@ -10,7 +10,7 @@ from vltint._workflow.code.definitions import Definition, hash_of, reached_from,
 from vltint._workflow.code.modules import is_ours
 from vltint._workflow.code.users import data_files, hash_and_uses, users_modules
 from vltint._workflow.steps import STEPS
-from vltint.config.names import ARCHITECTURES, DECODERS
+from vltint.config.names import ARCHITECTURES, DECODERS, EXTRA_METRICS
 from vltint.features.presets import IMPORTER_CLASS, PIXELS_CLASS, PRETRAINED_CLASS
 from vltint.metrics.registry import METRIC_CLASSES
 from vltint.systems.rows import SYSTEM_CLASSES
@@ -23,6 +23,7 @@ _LOADED = (
     PIXELS_CLASS,
     PRETRAINED_CLASS,
     *METRIC_CLASSES.values(),
+    *EXTRA_METRICS.values(),
     *SYSTEM_CLASSES,
 )
 BUILT_IN = {name.partition(":")[2]: name for name in _LOADED}
