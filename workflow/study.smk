@@ -48,10 +48,11 @@ rule tables:
 
 
 rule study:
-    """The models, the tables, the report and the MLflow runs."""
+    """The models, the tables, the figures, the report and the MLflow runs."""
     input:
         rules.features.input,
         rules.models.input,
         rules.tables.input,
+        [RESULTS.figure(name) for name in FIGURES],
         rules.html_report.output,
         rules.track.output,

@@ -43,7 +43,12 @@ tables:
   streams:
     title: Ablation of the streams
     rows: [env, agent, lang, env-agent, env-lang, agent-lang, vltint]
+    columns:
+      - {name: Env., setting: model.streams, tick: environment}
+      - {name: Ag., setting: model.streams, tick: agents}
+      - {name: Ling., setting: model.streams, tick: words}
     <<: &ablation
+      names: false
       controls: [blind, retrieval]
       published: true
       optional: true
@@ -51,16 +56,27 @@ tables:
   scene-words:
     title: Ablation of the source of scene words
     rows: [detector-words, vltint]
+    columns:
+      - {name: Det., setting: model.scene_word_source, tick: detector_words}
+      - {name: VLM, setting: model.scene_word_source, tick: words}
     <<: *ablation
   attention:
     title: Ablation of the hybrid attention
     rows: [soft-attention, hard-attention, vltint]
+    columns:
+      - {name: Soft, setting: model.attention, tick: [soft, hybrid]}
+      - {name: Hard, setting: model.attention, tick: [hard, hybrid]}
     <<: *ablation
   decoder:
     title: Ablation of the decoder's memory
     rows: [no-memory, rnn-decoder, vltint]
+    columns:
+      - {name: RNN, setting: model.decoder, tick: rnn}
+      - {name: TinT, setting: model.decoder, tick: tint}
     <<: *ablation
   loss:
     title: Ablation of the loss
     rows: [mle-loss, vltint]
+    columns:
+      - {name: Contrastive, setting: loss.contrastive_weight, tick: true}
     <<: *ablation

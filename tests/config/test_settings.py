@@ -109,7 +109,17 @@ def test_variants_that_need_a_stream_the_import_lacks_are_refused(write):
 
 @pytest.mark.parametrize(
     "page",
-    ["settings.md", "paper.md", "features.md", "streams.md", "variants.md", "tables.md", "parts.md", "language.md"],
+    [
+        "settings.md",
+        "paper.md",
+        "features.md",
+        "streams.md",
+        "variants.md",
+        "tables.md",
+        "parts.md",
+        "language.md",
+        "figures.md",
+    ],
 )
 def test_the_manuals_settings_are_valid(page, write):
     blocks = example_blocks(page, "yaml")

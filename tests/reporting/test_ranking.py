@@ -1,12 +1,10 @@
 import json
-import shutil
-import subprocess
 
 import pandas as pd
 import pytest
+from pages import overfull_boxes
 
 import vltint
-from vltint.reporting.formats import latex_document
 
 THINGS = [
     f"{colour} {thing}"
@@ -50,13 +48,29 @@ def test_a_table_tokenises_free_text_and_says_so(rank, tmp_path):
     assert "The text of prose was tokenised" in caption and "does not cover the luck of training" in caption
 
 
-def test_the_latex_compiles(rank, tmp_path):
-    if not shutil.which("pdflatex"):
-        pytest.skip("pdflatex is not installed")
-    rank("--table", tmp_path / "t.tex")
-    (tmp_path / "page.tex").write_text(latex_document([(tmp_path / "t.tex").read_text()]))
-    done = subprocess.run(["pdflatex", "-halt-on-error", "page.tex"], cwd=tmp_path, capture_output=True, text=True)
-    assert done.returncode == 0 and "Overfull" not in done.stdout
+def test_the_latex_fits_and_takes_names(rank, tmp_path):
+    rank("--table", tmp_path / "t.tex", "--names", "A guess", "Ours", "Prose")
+    rank("--table", tmp_path / "u.tex", "--width", "column", "--decimals", "1", "--intervals", "none")
+    named, narrow = ((tmp_path / name).read_text() for name in ("t.tex", "u.tex"))
+    assert "A guess &" in named and "poor" not in named and "table*" not in narrow and "100.00" not in narrow
+    assert "Signature" in (tmp_path / "t.notes.tex").read_text()
+    assert "give 3 different names" in rank("--names", "A", "A", "B")[2]
+    assert overfull_boxes([named, narrow], tmp_path) == []
+
+
+def test_compare_counts_wins_and_shows_where_each_side_is_best(write, cli, tmp_path):
+    truth = {name: f"a man holds the {name} and then he drops it" for name in ("cup", "hat", "dog", "egg")}
+    a = truth | {"dog": "fish swim fish swim fish swim fish swim"}
+    b = truth | {"cup": "birds \x1b[2J fly", "hat": "a man holds the hat"}
+    files = [write("a.json", a), write("b.json", b), "--references", write("truth.json", truth)]
+    printed = cli("compare", *files, "--per-video", tmp_path / "each.csv", "--show", "1")[1]
+    results = vltint.compare(a, b, truth)
+    assert [[results[m][key] for key in ("wins", "losses", "ties")] for m in ("R", "R@4")] == [[2, 1, 1], [0, 1, 3]]
+    assert "cup: A is better" in printed and "dog: B is better" in printed and "hat:" not in printed
+    assert "fish swim" in printed and truth["dog"] in printed and "\x1b" not in printed
+    each = pd.read_csv(tmp_path / "each.csv", index_col="video")
+    assert each["C difference"].mean() == pytest.approx(results["C"]["difference"])
+    assert "would overwrite" in cli("compare", *files, "--per-video", tmp_path / "a.json")[2]
 
 
 def test_no_input_is_overwritten(rank, tmp_path):

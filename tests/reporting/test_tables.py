@@ -1,17 +1,17 @@
 import csv
 import json
 import re
-import shutil
-import subprocess
 
 import pytest
+from pages import compile_latex, overfull_boxes
 from studies import load_study
 
+from vltint.config.shipped import CITATIONS
 from vltint.data.annotations import read_annotations, references_of
 from vltint.metrics import METRICS
 from vltint.reporting import formats, published
 from vltint.reporting.escapes import escape_latex
-from vltint.reporting.report import mark_repeats
+from vltint.reporting.examples import mark_repeats
 from vltint.reporting.table import Cell, Column, Row, Table
 from vltint.reporting.tables import score_table
 
@@ -26,7 +26,7 @@ TABLE = Table(
         Row("first", {"C": Cell(30, 0.5), "R@4": Cell(9)}),
         Row(NASTY, {"C": Cell(20, p=0.01), "R@4": Cell(4, p=0.2)}, "given"),
         Row("[third]", {"C": Cell(10), "R@4": None}),
-        Row("paper", {"C": Cell(99), "R@4": Cell(1)}, "published", "published"),
+        Row("paper", {"C": Cell(99, league="coco"), "R@4": Cell(5)}, "published", "published"),
     ],
 )
 
@@ -38,10 +38,10 @@ def test_best_second_deviation_and_significance():
     ]
     assert rows[0] == ["C ↑", "R@4 ↓"]
     assert rows[2:] == [
-        ["**30.00** ± 0.50", "<u>9.00</u>"],
+        ["**30.00** ± 0.50", "9.00"],
         ["<u>20.00</u>†", "**4.00**"],
         ["10.00", "n/a"],
-        ["99.00", "1.00"],
+        ["99.00", "<u>5.00</u>"],
     ]
 
 
@@ -64,15 +64,18 @@ def test_latex_spells_dashes_and_accents_and_numbers_the_rest():
     )
 
 
-def test_the_gathered_tables_compile(built, tmp_path):
-    if not shutil.which("pdflatex"):
-        pytest.skip("pdflatex is not installed")
-    (tmp_path / "nasty.tex").write_text(formats.latex_document([formats.latex(TABLE)] * 40))
-    every_character = [escape_latex(f"a{chr(point)}b") for point in range(0x2300)]
-    (tmp_path / "characters.tex").write_text(formats.latex_document(every_character))
-    for source in (tmp_path / "nasty.tex", tmp_path / "characters.tex", built / "results/sample/tables/all.tex"):
-        done = subprocess.run(["pdflatex", "-halt-on-error", source], cwd=tmp_path, capture_output=True)
-        assert done.returncode == 0, done.stdout.decode("latin-1")
+def test_every_character_compiles(tmp_path):
+    every_character = [escape_latex(f"a{chr(point)}b") for point in (*range(0x2300), *range(0x2713, 0x2719))]
+    assert overfull_boxes([formats.latex(TABLE), "\n\n".join(every_character)], tmp_path) == []
+
+
+def test_every_table_of_a_study_fits_the_page_and_they_compile_together(built, tmp_path):
+    folder = built / "results/sample/tables"
+    tables = [file.read_text() for file in folder.glob("*.tex") if file.stem != "all"]
+    assert len(tables) > 10 and overfull_boxes(tables, tmp_path) == []
+    assert "Overfull" not in compile_latex(folder / "all.tex", tmp_path)
+    assert "Models were trained on all 14" in (folder / "notes/main.sample.val.mart.tex").read_text()
+    assert "also picked the epoch" in (folder / "main.sample.val.mart.tex").read_text()
 
 
 def test_repeated_phrases_are_marked():
@@ -85,7 +88,7 @@ def test_the_report_needs_only_its_frames(built):
     files = [each for each in re.findall(r'(?:src|href)="([^"]*)', report) if not each.startswith(("data:", "#"))]
     assert files and all(file.startswith("frames/") and (built / "results/sample" / file).exists() for file in files)
     assert "'self'" in re.search(r"img-src[^;]*", report)[0]  # or a browser shows none of them
-    assert all(part in report for part in ("image/png", 'class="box kept"', 'class="box"', "<b>reference</b>"))
+    assert all(part in report for part in ("image/png", 'class="box kept"', 'class="box"', "<b>Reference</b>"))
 
 
 @pytest.mark.parametrize(
@@ -136,3 +139,8 @@ def test_published_figures_match_their_source(shared):
         for each in published.built_in()
         for name, row in each.rows.items()
     } == expected
+
+
+def test_every_built_in_citation_is_in_the_bibliography():
+    cited = {row.cite for each in published.built_in() for row in each.rows.values()}
+    assert cited <= set(re.findall(r"@\w+\{(\w+),", CITATIONS.read_text()))

@@ -131,6 +131,8 @@ class ResultPaths:
         self.tables = root / "tables"
         self.curves = root / "curves"
         self.frames = root / "frames"  # pictures from the videos, outside DVC's outputs so that it does not share them
+        self.figures = root / "figures"  # which hold such pictures too
+        self.citations = self.tables / "citations.bib"
         self.metrics = root / "metrics.json"
         self.summary = root / "summary.json"
         self.report = root / "report.html"
@@ -150,6 +152,12 @@ class ResultPaths:
 
     def table(self, name: str, suffix: str) -> Path:
         return self.tables / f"{name}.{suffix}"
+
+    def table_notes(self, name: str) -> Path:
+        return self.tables / "notes" / f"{name}.tex"
+
+    def figure(self, name: str) -> Path:
+        return self.figures / f"{name}.pdf"
 
     def curve(self, dataset: str, variant: str, seed: int | str) -> Path:
         """A copy of a training's history, for `dvc plots`."""

@@ -9,6 +9,7 @@ from vltint._base.errors import InputError, suggest
 from vltint._base.files import check_format
 from vltint._study.datasets import resolve_datasets
 from vltint._study.definitions import Definitions
+from vltint._study.figures import plan_figure
 from vltint._study.study import Study
 from vltint._study.table_checks import check_tables
 from vltint.config.base import validated
@@ -74,6 +75,11 @@ def resolve_study(params: dict[str, Any], path: Path) -> Study:
     rows = {"variants": variants, "sweeps": sweeps, "controls": [each for each in controls if each in listed]}
     study = validated(Study, {"name": name, **settings, **rows}, str(path))
     check_tables(study, params, defaults, str(path))
+    for figure in study.figures:
+        try:
+            plan_figure(study, figure)
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from error
     return study
 
 

@@ -23,7 +23,7 @@ from vltint._workflow.code.users import data_folders, users_modules
 from vltint._workflow.dvc_folders import watch_folders
 from vltint._workflow.identities import language_folders
 from vltint._workflow.steps import STEPS
-from vltint.config.shipped import SHIPPED, shipped, shipped_files
+from vltint.config.shipped import CITATIONS, SHIPPED, shipped, shipped_files
 from vltint.config.yaml_file import read_yaml
 from vltint.features.identity import local_files, model_files
 from vltint.features.presets import IMPORTER_CLASS, extractors_class_name
@@ -83,7 +83,7 @@ def _link(study: Study) -> None:
     files_of = {
         "features": [*_rules("common", "data", "features"), *_single_files(study)],
         "models": [*_rules("common", "train"), SHIPPED / "workflow/variants.yaml", *_starts(study), *networks],
-        "reports": [*_rules("*"), SHIPPED / "workflow/tables.yaml", Path("Snakefile"), *given, *networks],
+        "reports": [*_rules("*"), SHIPPED / "workflow/tables.yaml", CITATIONS, Path("Snakefile"), *given, *networks],
     }
     shutil.rmtree(_FILES, ignore_errors=True)
     for stage, paths in files_of.items():
@@ -93,7 +93,7 @@ def _link(study: Study) -> None:
                 _point(_FILES / stage / f"{number}.{path.name}"[-200:], path)
 
     # The settings that dvc.yaml does not list, and that need no blank section in params.yaml for that reason.
-    for stage, keys in (("models", {"metrics"}), ("reports", {"metrics", "share_frames"})):
+    for stage, keys in (("models", {"metrics"}), ("reports", {"metrics", "share_frames", "layout", "figures"})):
         write_text(_FILES / stage / "settings.json", study.model_dump_json(include=keys))
 
     # A new file in a module's folder of data enters `features`, whose run links it for the later stages.

@@ -24,10 +24,10 @@ def delete_stale_reports(study: Study, dag: Any) -> None:
         Path(file).is_relative_to(top) for file in made for top in ("data", paths.models, paths.evaluations)
     )
     whole_target = {str(paths.report), str(paths.summary)} <= made | current
-    names = {"all", *table_names(study)}
+    names = {"all", paths.citations.stem, *table_names(study)}
 
     def is_stale(file: str) -> bool:
-        left_study = Path(file).parent == paths.tables and Path(file).stem not in names
+        left_study = Path(file).is_relative_to(paths.tables) and Path(file).stem not in names
         return file not in current and (file in made or figures_change or left_study or whole_target)
 
     delete_reports(study.name, is_stale)
@@ -38,8 +38,8 @@ def delete_stale_reports(study: Study, dag: Any) -> None:
 def delete_reports(study: str, is_stale: Callable[[str], bool] | None = None) -> None:
     """Deletes the stale reports. By default it deletes all, and the note that MLflow is up to date."""
     paths = ResultPaths(study)
-    records = [*(paths.tables / FOLDER).glob("[!.]*"), *(paths.evaluations / FOLDER).rglob("[!.]*")]
-    for record in (path for path in records if path.is_file()):
+    records = [*paths.tables.glob(f"**/{FOLDER}/[!.]*"), *(paths.evaluations / FOLDER).rglob("[!.]*")]
+    for record in [path for path in records if path.is_file()]:
         for file in filter(is_stale, read_record(record, "provenance")["outputs"]):
             _delete(*([Path(file)] if Path(file).resolve().is_relative_to(paths.root.resolve()) else []), record)
     if is_stale is None:

@@ -2,12 +2,12 @@
 
 import json
 import os
+import textwrap
 from argparse import Namespace
 from collections.abc import Collection
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-import vltint
 from vltint._base.errors import InputError, suggest
 
 if TYPE_CHECKING:
@@ -17,18 +17,22 @@ if TYPE_CHECKING:
 def score(options: Namespace) -> None:
     from vltint.metrics.scoring import evaluate
 
-    names = _names(options.predictions)
+    names = options.names or _names(options.predictions)
+    if not len(options.predictions) == len(names) == len(set(names)):
+        raise InputError(f"--names: give {len(options.predictions)} different names, one for each file.")
     if options.against and options.against not in names:
         raise InputError(f"--against: no system is named '{options.against}'. {suggest(options.against, names)}")
     taken = [*options.predictions, *options.references]
     _check_output("--table", options.table, (".tex", ".md", ".csv"), taken)
+    _check_output("--table", _notes_file(options.table), (".tex",), taken)
     _check_output("--per-video", options.per_video, (".csv", ".json"), [*taken, *filter(None, [options.table])])
     is_table = bool(options.table) or len(names) > 1
     arguments = options.references, options.protocol, options.task, _conventions(options), _metrics(options)
     systems = dict(zip(names, evaluate(options.predictions, *arguments, tokenises=is_table), strict=True))
 
     if options.per_video:
-        _write_per_video(options.per_video, systems)
+        rows = [{"system": name, **row} for name, each in systems.items() for row in each.per_video()]
+        _write_per_video(options.per_video, rows)
     if is_table:
         _rank(options, systems)
     if options.json:
@@ -75,11 +79,14 @@ def _metrics(options: Namespace) -> list[str] | None:
     return listed and [name for name in listed if name]
 
 
-def _write_per_video(path: Path, systems: dict[str, "Evaluation"]) -> None:
+def _notes_file(table: Path | None) -> Path | None:
+    return table.with_suffix(".notes.tex") if table and table.suffix.lower() == ".tex" else None
+
+
+def _write_per_video(path: Path, rows: list[dict[str, Any]]) -> None:
     from vltint._base.files import write_json, write_text
     from vltint.reporting.formats import records_as_csv
 
-    rows = [{"system": name, **row} for name, each in systems.items() for row in each.per_video()]
     if path.suffix.lower() == ".json":
         write_json(path, rows)
     else:
@@ -91,42 +98,55 @@ def _rank(options: Namespace, systems: dict[str, "Evaluation"]) -> None:
     from vltint.metrics.scoring import DEFAULT_PROTOCOLS
     from vltint.reporting.formats import FORMATS, markdown
     from vltint.reporting.ranking import ranking
+    from vltint.reporting.table import Look
 
-    table = ranking(systems, options.protocol or DEFAULT_PROTOCOLS[options.task], options.against)
+    protocol, look = options.protocol or DEFAULT_PROTOCOLS[options.task], Look(options.width, options.intervals)
+    table = ranking(systems, protocol, options.against, look, options.decimals)
     if options.table:
         write_text(options.table, FORMATS[options.table.suffix.lower().lstrip(".")](table))
+    if notes := _notes_file(options.table):
+        write_text(notes, FORMATS["notes"](table))
     if len(systems) > 1 and not options.json:
         print(markdown(table), end="")
 
 
 def compare(options: Namespace) -> None:
-    from vltint.metrics.scoring import DEFAULT_PROTOCOLS
+    from vltint.metrics.comparison import Comparison
+    from vltint.metrics.scoring import DEFAULT_PROTOCOLS, evaluate
     from vltint.metrics.significance import SIGNIFICANCE
 
-    results = vltint.compare(
-        options.a,
-        options.b,
-        options.references,
-        protocol=options.protocol,
-        resamples=options.resamples,
-        seed=options.seed,
-        task=options.task,
-        conventions=_conventions(options),
-        metrics=_metrics(options),
-    )
+    files = [options.a, options.b]
+    _check_output("--per-video", options.per_video, (".csv", ".json"), [*files, *options.references])
+    arguments = options.references, options.protocol, options.task, _conventions(options), _metrics(options)
+    comparison = Comparison(*evaluate(files, *arguments))
+    results = comparison.tests(options.resamples, options.seed)
+    if options.per_video:
+        _write_per_video(options.per_video, comparison.per_video)
     if options.json:
         print(json.dumps(results, indent=1))
         return
     width = max(map(len, results)) + 1
-    print(f"{'':{width}}{'A - B':>8}  {'95% interval':^18}  {'p':>6}")
+    print(f"{'':{width}}{'A - B':>8}  {'95% interval':^18}  {'p':>6}  {'A wins':>7}{'B wins':>7}{'ties':>7}")
     for metric, result in results.items():
         if result is None:
             print(f"{metric:{width}}{'missing':>8}")
             continue
         verdict = "significant" if result["p"] < SIGNIFICANCE else "not significant"
         interval = f"[{result['low']:+7.2f}, {result['high']:+7.2f}]"
-        print(f"{metric:{width}}{result['difference']:+8.2f}  {interval}  {result['p']:6.3f}  {verdict}")
+        counts = "".join(f"{result[key]:7}" for key in ("wins", "losses", "ties"))
+        print(f"{metric:{width}}{result['difference']:+8.2f}  {interval}  {result['p']:6.3f}  {counts}  {verdict}")
     protocol = options.protocol or DEFAULT_PROTOCOLS[options.task]
     print(f"Protocol {protocol}; {options.resamples} resamples of the videos, seed {options.seed}.")
     if own := next((result.get("own_events") for result in results.values() if result), None):
         print(f"On its own events, not the annotated ones: {', '.join(own).upper()}.")
+    for side, video, margin in comparison.widest(options.show):
+        print()
+        print(_wrapped(f"{video}: {side} is better by {margin:.2f} in {comparison.deciding_metric}", ""))
+        for label, paragraph in comparison.paragraphs(video):
+            print(_wrapped(paragraph or "(nothing)", f"  {label + ':':11}"))
+
+
+def _wrapped(text: str, label: str) -> str:
+    """A system's text may hold codes that a terminal would obey."""
+    plain = "".join(character if character.isprintable() else " " for character in text)
+    return textwrap.fill(plain, 110, initial_indent=label, subsequent_indent=" " * len(label))

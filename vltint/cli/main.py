@@ -6,6 +6,7 @@ import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from typing import get_args
 
 from vltint._base.install import naming_what_to_install
 from vltint._version import VERSION
@@ -14,7 +15,7 @@ from vltint.cli import evaluate, workflow
 from vltint.cli.caption import caption
 from vltint.cli.estimate import estimate
 from vltint.cli.table import table
-from vltint.config.names import PROTOCOL_NAMES
+from vltint.config.names import PROTOCOL_NAMES, Spread, Width
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -82,7 +83,7 @@ def _parser() -> argparse.ArgumentParser:
     runs.add_argument("--against", metavar="ROW", help="the row that the others are tested against")
     runs.add_argument("--superseded", action="store_true", help="also runs that their study's tables no longer show")
     runs.add_argument("--all-workspaces", action="store_true", help="on a server, also others' runs of your studies")
-    runs.add_argument("--format", choices=["tex", "md", "csv"], default="tex")
+    runs.add_argument("--format", choices=["tex", "md", "csv", "notes"], default="tex")
     for subparser in (cost, accept, ui, upgrade, runs):
         subparser.add_argument("dir", type=Path, nargs="?", default=Path(), metavar="DIR")
 
@@ -90,12 +91,16 @@ def _parser() -> argparse.ArgumentParser:
     score.add_argument("predictions", type=Path, nargs="+", metavar="PREDICTIONS")
     score.add_argument("--table", type=Path, metavar="FILE", help="write the ranking as .tex, .md or .csv")
     score.add_argument("--against", metavar="NAME", help="the system that the others are tested against; the best")
-    score.add_argument("--per-video", type=Path, metavar="FILE", help="write each video's scores as .csv or .json")
+    score.add_argument("--names", nargs="+", action="extend", metavar="NAME", help="one for each file, in their order")
+    score.add_argument("--width", choices=get_args(Width), default="auto", help="of the LaTeX table")
+    score.add_argument("--decimals", type=int, choices=range(7), default=2, metavar="N")
+    score.add_argument("--intervals", choices=get_args(Spread), default="auto", help="where the table has them")
     compare = add("compare", evaluate.compare, "Test whether A differs from B, by a paired bootstrap over videos.")
     compare.add_argument("a", type=Path, metavar="A")
     compare.add_argument("b", type=Path, metavar="B")
     compare.add_argument("--resamples", type=int, default=2000, metavar="N")
     compare.add_argument("--seed", type=int, default=0)
+    compare.add_argument("--show", type=int, default=2, metavar="N", help="videos on which each side wins by most")
     for subparser in (score, compare):
         subparser.add_argument("--references", type=Path, nargs="+", action="extend", required=True, metavar="FILE")
         subparser.add_argument("--task", choices=["paragraph", "dense"], default="paragraph")
@@ -103,6 +108,9 @@ def _parser() -> argparse.ArgumentParser:
         subparser.add_argument("--convention", action="append", default=[], metavar="KEY=VALUE", help="for dense")
         subparser.add_argument(
             "--metrics", nargs="+", action="extend", metavar="NAME", help="such as C M, or your own [NAME=]module:Class"
+        )
+        subparser.add_argument(
+            "--per-video", type=Path, metavar="FILE", help="write each video's scores: .csv or .json"
         )
         subparser.add_argument("--json", action="store_true")
 

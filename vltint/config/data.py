@@ -10,6 +10,7 @@ from vltint.config.features import ImportedFeatures
 from vltint.config.metrics import MetricName
 from vltint.config.names import Protocol
 from vltint.config.streams import KINDS, StreamName, StreamSettings
+from vltint.config.text import LatexKey
 
 TRAIN, HOLDOUT = "train", "holdout"
 DEFAULT_PROTOCOLS: tuple[Protocol, ...] = ("mart", "vltint")
@@ -34,6 +35,7 @@ class Synthetic(Settings):
 
 class PublishedRow(Settings):
     source: str
+    cite: LatexKey | None = None
     reads: str = ""  # such as "video, speech"
     scores: dict[MetricName, float] = Field(min_length=1)
 

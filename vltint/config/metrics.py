@@ -21,7 +21,11 @@ def _named_by_class(given: Any) -> Any:
     if not isinstance(given, str | list):
         return given
     listed = [given] if isinstance(given, str) else given
-    if len(named := {str(each).rpartition(":")[2] if ":" in str(each) else metric_named(str(each)): each for each in listed}) < len(listed):
+    if len(
+        named := {
+            str(each).rpartition(":")[2] if ":" in str(each) else metric_named(str(each)): each for each in listed
+        }
+    ) < len(listed):
         raise ValueError("two metrics have one name. Name each, as in 'Length: lengths:Length'")
     return named
 

@@ -6,6 +6,8 @@ from typing import Literal, get_args
 Protocol = Literal["mart", "vltint", "coco", "activitynet"]
 PROTOCOL_NAMES: tuple[Protocol, ...] = get_args(Protocol)
 Section = Literal["ours", "given", "control", "published"]  # of a table's rows
+Width = Literal["auto", "column", "page"]
+Spread = Literal["auto", "beside", "below", "none"]  # where a table puts a deviation or an interval
 CIDER = "C"
 _SPELLINGS = {
     "B@4": ("b4", "bleu4"),

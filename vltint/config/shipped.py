@@ -11,6 +11,7 @@ from vltint.config.yaml_file import read_yaml
 _PACKAGE = Path(__file__).parents[1]
 # A wheel carries the workflow inside the package. In a checkout it lies beside it.
 SHIPPED = _PACKAGE / "_shipped" if (_PACKAGE / "_shipped").is_dir() else _PACKAGE.parent
+CITATIONS = SHIPPED / "workflow/citations.bib"
 
 
 def workflow_rules() -> str:
@@ -26,6 +27,11 @@ def shipped(name: str) -> dict[str, Any]:
 
 def shipped_files(folder: str) -> dict[str, Path]:
     return {file.stem: file for file in sorted((SHIPPED / "workflow" / folder).glob("*.yaml"))}
+
+
+def published_scores() -> list[dict[str, Any]]:
+    """What the shipped data sets list under `published`."""
+    return [each for name in shipped_files("datasets") for each in shipped(f"datasets/{name}").get("published", ())]
 
 
 def built_in_tables() -> dict[str, Any]:

@@ -8,6 +8,7 @@ from pydantic import Field, model_validator
 from vltint.config.base import Name, OneOrMore
 from vltint.config.data import Dataset
 from vltint.config.features import ExtractorSettings
+from vltint.config.figures import FigureSettings
 from vltint.config.metrics import UsersMetrics
 from vltint.config.names import Protocol
 from vltint.config.resources import Resources
@@ -31,6 +32,7 @@ class StudySettings(Declarations):
     seeds: Annotated[tuple[Annotated[int, Field(ge=0, lt=2**32)], ...], OneOrMore] = Field(default=(0,), min_length=1)
     systems: dict[str, SystemSettings] = {}
     metrics: UsersMetrics = {}
+    figures: dict[Name, FigureSettings] = {}
     resources: Resources = Resources()
     share_frames: bool = False  # whether report.html, which DVC versions, holds its pictures of the videos
 
@@ -56,7 +58,7 @@ class StudySettings(Declarations):
     def title_of(self, row: str) -> str:
         """A row's name as it is printed. A trial has its sweep's name, with its values."""
         if (printed := self.names.get(row)) and printed.name:
-            return printed.name
+            return str(printed.name)
         sweep = self.sweep_of(row)
         return row if sweep == row else f"{self.title_of(sweep)}, {values_note(self.sweeps[sweep][row])}"
 

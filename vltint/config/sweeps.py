@@ -3,7 +3,7 @@
 import itertools
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any, get_origin
 
 from vltint._base import fingerprints
@@ -48,6 +48,11 @@ def dotted(settings: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, An
             yield from dotted(value, f"{prefix}{key}.")
         else:
             yield f"{prefix}{key}", value
+
+
+def flat(settings: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+    """Those that are set, as MLflow holds them."""
+    return ((setting, str(value)) for setting, value in dotted(dict(settings)) if value is not None)
 
 
 def nested(setting: str, value: Any) -> dict[str, Any]:

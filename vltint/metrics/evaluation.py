@@ -1,11 +1,12 @@
 """One system's scores on one task."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from vltint.data.splits import References
 from vltint.metrics.base import Metrics, Statistics, score_of, scores_of
 from vltint.metrics.significance import RESAMPLES, Resampled, resample
 
@@ -17,6 +18,8 @@ class Evaluation:
     statistics: Statistics
     metrics: Metrics
     signature: str
+    sentences: Mapping[str, Sequence[str]]  # by video
+    references: References
     untested: Sequence[str] = ()  # metrics that would differ from another system's for no fault of either
 
     @property

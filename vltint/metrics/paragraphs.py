@@ -67,4 +67,6 @@ def evaluate_sentences(
 ) -> Evaluation:
     corpus, signed = Corpus.of(sentences, references, protocol), signature(protocol, references, *marks)
     is_predicted = [each is not None for each in corpus.sentences]
-    return Evaluation(corpus.ids, is_predicted, measure(corpus, metrics), metrics, signed, untested)
+    return Evaluation(
+        corpus.ids, is_predicted, measure(corpus, metrics), metrics, signed, sentences, references, untested
+    )

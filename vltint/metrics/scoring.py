@@ -1,7 +1,6 @@
 """Scoring and comparing predictions files."""
 
 import json
-import logging
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -13,6 +12,7 @@ from vltint.data.events import Event
 from vltint.data.fields import match_ids
 from vltint.data.predictions import Predictions, load_predictions, predictions_from
 from vltint.metrics.base import Metric
+from vltint.metrics.comparison import Comparison
 from vltint.metrics.dense.conventions import Conventions
 from vltint.metrics.dense.score import dense_metrics, evaluate_dense
 from vltint.metrics.evaluation import Evaluation
@@ -20,10 +20,7 @@ from vltint.metrics.fairness import require_readable
 from vltint.metrics.paragraphs import evaluate_paragraphs
 from vltint.metrics.protocols import PROTOCOLS
 from vltint.metrics.registry import BUILT_IN, chosen
-from vltint.metrics.signature import OWN_EVENTS, has_mark
-from vltint.metrics.significance import FEWEST_VIDEOS, RESAMPLES, paired_bootstrap
-
-logger = logging.getLogger(__name__)
+from vltint.metrics.significance import RESAMPLES
 
 File = str | os.PathLike[str] | Mapping[Any, Any]  # a path, or what a JSON file would hold
 DEFAULT_PROTOCOLS = {"paragraph": "mart", "dense": "activitynet"}  # by task
@@ -62,17 +59,10 @@ def compare(
     """Tests two systems' predictions against each other, by a paired bootstrap over videos. It takes `score`'s options.
 
     Returns for each metric the `difference` (a minus b), its 95% `low` and `high`, and `p`.
+    `wins`, `losses` and `ties` count the videos on which a is the better, the worse, or neither.
     Where a system describes events of its own, `own_events` lists "a", "b" or both.
     """
-    if not 100 <= resamples <= 1_000_000 or seed < 0:
-        raise InputError("Give from 100 to 1,000,000 resamples, and a seed of 0 or more.")
-    first, second = evaluate([a, b], references, protocol, task, conventions, metrics)
-    if len(first.videos) < FEWEST_VIDEOS:
-        logger.warning("%d videos are too few to test, so every p is 1. It takes %d.", len(first.videos), FEWEST_VIDEOS)
-    tests = paired_bootstrap([first.resampled(resamples, seed)], [second.resampled(resamples, seed)])
-    own = [side for side, each in (("a", first), ("b", second)) if has_mark(each.signature, OWN_EVENTS)]
-    marks = {"own_events": own} if own else {}
-    return {name: {**tests[name], **marks} if name in tests else None for name in first.metrics}
+    return Comparison(*evaluate([a, b], references, protocol, task, conventions, metrics)).tests(resamples, seed)
 
 
 def evaluate(

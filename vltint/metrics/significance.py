@@ -14,7 +14,7 @@ RESAMPLES = 2000
 FEWEST_VIDEOS = 20  # with fewer, the bootstrap finds differences far more often than it should
 _RESAMPLES_AT_ONCE = 250
 # A difference that prints as 0.00 is a tie: two BLEU scores of zero differ only by their guards against 0 / 0.
-_TIE = 0.005
+TIE = 0.005
 
 
 class Difference(TypedDict):
@@ -71,7 +71,7 @@ def paired_bootstrap(first: Sequence[Resampled], second: Sequence[Resampled]) ->
         differences = ours.mean(0) - theirs.mean(0)
         values = differences[1:] + _luck_of_training(ours[:, 0], theirs[:, 0], len(differences) - 1)
         # Two-sided: twice the share of resamples on the far side of zero, which agrees with the interval.
-        tail = min((values < _TIE).sum(), (values > -_TIE).sum())
+        tail = min((values < TIE).sum(), (values > -TIE).sum())
         rows = np.array([run.statistics[name] for run in runs])
         # Even if all the videos that differ lean one way, tossing a coin for each would do that this often.
         by_chance = 0.5 ** (int((rows != rows[0]).any((0, 2)).sum()) - 1)

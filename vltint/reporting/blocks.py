@@ -12,7 +12,8 @@ from vltint._study.study import Study
 from vltint.config.data import HOLDOUT, TRAIN
 from vltint.config.decoding import DecodingSettings
 from vltint.config.names import CIDER
-from vltint.config.sweeps import values_note
+from vltint.config.sweeps import flat, values_note
+from vltint.config.text import Latex
 from vltint.metrics.significance import FEWEST_VIDEOS, SIGNIFICANCE, paired_bootstrap
 from vltint.reporting import published
 from vltint.reporting.measured import Block, MetricNotes, Result, RowNotes, SplitNotes, metric_notes, over_seeds
@@ -24,13 +25,14 @@ def block_of(study: Study, dataset: str, split: str, protocol: str, rows: Iterab
     """The results of those rows that are scored on the split. A sweep's name stands for its best trial."""
     results = {}
     for row in rows:
-        if runs := runs_of(study, dataset, split, best_trial(study, dataset, row)):
-            records = [scored.read() for scored in runs]
+        if runs := runs_of(study, dataset, split, trial := best_trial(study, dataset, row)):
+            records, variant = [scored.read() for scored in runs], study.variants.get(trial)
             results[row] = Result(
                 over_seeds([row_notes(study, row, *each) for each in zip(runs, records, strict=True)]),
                 split_notes(study, dataset, split, records[0]),
                 [record["protocols"][protocol] for record in records],
                 cache(lambda runs=runs: [read_statistics(scored.statistics, protocol) for scored in runs]),
+                dict(flat(variant.model_dump(mode="json"))) if variant else {},
             )
     return Block(dataset, split, results)
 
@@ -141,6 +143,7 @@ def row_notes(study: Study, name: str, scored: Scored, scores: dict[str, Any]) -
         reads_features=bool(row.variant or row.streams),
         reads=row.reads,
         rewards=_rewards(study, row.variant, scored) if row.variant else [],
+        latex=printed.name.latex if printed and isinstance(printed.name, Latex) else "",
     )
     if row.swapped and scored.seed == study.seeds[0]:
         return _beside_swapped(notes, scored, scored._replace(row=row.swapped), dataset.protocol)

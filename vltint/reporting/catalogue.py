@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from vltint._study.study import Study
 from vltint.config.study import Split
-from vltint.config.tables import TableSettings
+from vltint.config.tables import Entry, TableSettings, spellings
 from vltint.reporting.layout import Available, Line, has_enough_rows, lines_of, shown_elsewhere
 from vltint.reporting.results import Scored, scored_runs
 
@@ -31,16 +31,21 @@ def plans(study: Study) -> dict[str, Plan]:
             protocols = [table.protocol] if table.protocol else shared if "protocol" in table.per else shared[:1]
             lacks_splits = table.optional and depth == 1 and len(splits) < 2
             rows = available(study, splits)
-            has_lines = {line.row for line in lines_of(table, rows, ())} & {
-                *rows.ranked,
-                *rows.controls,
-                *study.variants,
-            }
+            known = {*rows.ranked, *rows.controls, *study.variants}
+            has_lines = any(
+                _is_typed_for(line.published, splits) if line.published else line.row in known
+                for line in lines_of(table, rows, ())
+            )
             if has_enough_rows(table, rows) and has_lines and not lacks_splits:
                 for protocol in protocols:
                     name = ".".join([key, *place, *([protocol] if "protocol" in table.per else [])])
                     found[name] = Plan(table, splits, protocol)
     return found
+
+
+def _is_typed_for(entry: Entry, splits: list[Split]) -> bool:
+    """A row that is not typed in may have scores on any split: only the references tell."""
+    return not entry.scores or any(name in entry.scores for split in splits for name in ("", *spellings(*split)))
 
 
 def available(study: Study, splits: list[Split]) -> Available:
@@ -59,9 +64,19 @@ def lines(study: Study, plan: Plan) -> list[Line]:
     return lines_of(plan.settings, available(study, plan.splits), rows_elsewhere(study, plan.splits))
 
 
+def rows_read(study: Study, plan: Plan) -> list[str]:
+    """With published rows, also some row of each split, whose scores say what the split is."""
+    rows = [*(line.row for line in lines(study, plan) if not line.published), plan.settings.against]
+    for split in plan.splits if plan.settings.quoted else ():
+        rows += [
+            next((study.sweep_of(n) for n, row in study.rows.items() if split in row.seeds and row.is_paired), None)
+        ]
+    return list(dict.fromkeys(filter(None, rows)))
+
+
 def runs_read(study: Study, plan: Plan) -> list[Scored]:
     """A sweep's row needs every trial, and their validation scores to choose by. A model needs its swapped row."""
-    names = {*(line.row for line in lines(study, plan)), plan.settings.against}
+    names: set[str | None] = set(rows_read(study, plan))
     trials = {trial for sweep in study.sweeps if sweep in names for trial in study.sweeps[sweep]}
     names |= trials | {row.swapped for row in study.rows.values() if row.name in names | trials}
     choosing = {(name, study.datasets[name].validation) for name, _ in plan.splits}

@@ -2,7 +2,7 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from typing import NamedTuple
@@ -10,9 +10,11 @@ from typing import NamedTuple
 from vltint._base.errors import InputError, suggest
 from vltint.config.sweeps import values_note
 from vltint.config.tables import Declarations, Printed, TableSettings, spellings
+from vltint.config.text import Latex
 from vltint.metrics.signature import without_marks
 from vltint.metrics.significance import Resampled
 from vltint.reporting.assembly import Assembly
+from vltint.reporting.escapes import escape_latex
 from vltint.reporting.layout import Available, Line, lines_of, shown_elsewhere
 from vltint.reporting.measured import Block, Result, RowNotes, SplitNotes, over_seeds
 from vltint.reporting.run_search import FoundRun
@@ -66,13 +68,19 @@ def collate_runs(
     elsewhere = shown_elsewhere(declared.tables, available) - main if name else set()
     lines = lines_of(settings, available, elsewhere)
     lines += [Line(row) for row in controls if not name and all(line.row != row for line in lines)]
-    rows = {*(line.row for line in lines), settings.against}
-    blocks = [replace(b, results={row: each for row, each in b.results.items() if row in rows}) for b in blocks]
+    rows = {*(line.row for line in lines if not line.published), settings.against}
+    blocks = [_with_rows(block, rows, bool(settings.quoted)) for block in blocks]
     if not (blocks := [block for block in blocks if block.results]):
         raise InputError(f"The runs that were found have no row of the table '{name}'.")
     for block in blocks:
         _require_one_signature(block)
-    return Assembly(settings, blocks, protocol, lines, available.lead, declared.names, elsewhere).table(name or "runs")
+    return Assembly(settings, blocks, protocol, lines, available.lead, declared, elsewhere).table(name or "runs")
+
+
+def _with_rows(block: Block, rows: Collection[str | None], is_needed: bool) -> Block:
+    """A split that published rows need keeps one row, whose scores say what the split is."""
+    kept = [row for row in block.results if row in rows] or list(block.results)[:is_needed]
+    return replace(block, results={row: block.results[row] for row in kept})
 
 
 def _block(runs: Sequence[FoundRun], dataset: str, split: str, protocol: str, names: Mapping[str, Printed]) -> Block:
@@ -85,11 +93,14 @@ def _block(runs: Sequence[FoundRun], dataset: str, split: str, protocol: str, na
         for members, suffix in zip(groups.values(), _differences(list(map(dict, groups))), strict=True):
             seeds = _one_per_seed(members)
             printed, notes = names.get(row, Printed()), over_seeds([member.notes for member in seeds])
+            latex = printed.name.latex if isinstance(printed.name, Latex) else "" if printed.name else notes.latex
+            title, latex = f"{printed.name or notes.title}{suffix}", latex and latex + escape_latex(suffix)
             results[row + suffix] = Result(
-                replace(notes, title=(printed.name or notes.title) + suffix, cite=printed.cite or notes.cite),
+                replace(notes, title=title, latex=latex, cite=printed.cite or notes.cite),
                 seeds[-1].split_notes,
                 [member.run.figures(row, split, protocol) | {"run": member.run.name} for member in seeds],
                 cache(partial(_statistics, seeds, split, protocol)),
+                seeds[-1].run.settings if notes.is_trained else {},
             )
     return Block(dataset, split, results)
 

@@ -1,195 +1,77 @@
-"""A table as LaTeX, Markdown, HTML or CSV. Names and captions stay text in each."""
+"""A table as Markdown, HTML or CSV, and the names of all its formats. Names and captions stay text in each."""
 
 import html as html_text
 import io
-import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from csv import DictWriter
-from itertools import groupby
 from typing import NamedTuple
 
 from tabulate import tabulate
 
-from vltint.metrics.significance import SIGNIFICANCE
-from vltint.reporting.escapes import escape_latex, escape_markdown
-from vltint.reporting.table import Cell, Column, Row, Table
+from vltint.reporting.escapes import escape_markdown
+from vltint.reporting.table import Column, Row, Table
+from vltint.reporting.tex.writer import latex, latex_notes
 
 
 class _Style(NamedTuple):
     escape: Callable[[str], str]
     best: str
     second: str
+    group: str
     deviation: str = " ± {}"
     significant: str = "†"
-    higher: str = " ↑"
-    lower: str = " ↓"
-    group: str = "<i>{}</i>"
-    cite: str = ""
-    interval: str = " ({}, {})"
-    unseen: str = ""  # takes a text's room
-    doubtful: str = "‡"
-    fixed: str = "§"
 
 
-_LATEX = _Style(
-    escape_latex,
-    r"\textbf{{{}}}",
-    r"\underline{{{}}}",
-    r"{{\scriptsize$\,\pm\,${}}}",
-    r"\rlap{$^\dagger$}",
-    r"$\uparrow$",
-    r"$\downarrow$",
-    r"\emph{{{}}}",
-    r"~\cite{{{}}}",
-    "",  # always on a line of its own
-    r"\hphantom{{{}}}",
-    r"$^\ddagger$",
-    r"\rlap{$^\S$}",
-)
-_MARKDOWN = _Style(escape_markdown, "**{}**", "<u>{}</u>", group="*{}*")
-_HTML = _Style(html_text.escape, "<b>{}</b>", "<u>{}</u>", "<small> ± {}</small>", "<sup>†</sup>")
-_MOST_COLUMNS_WITH_DEVIATIONS = 6  # that fit a page. With more, the deviations go below the means
-
-
-def _heading(column: Column, name: str, style: _Style) -> str:
-    return style.escape(name) + (getattr(style, column.better) if column.better else "")
+_MARKDOWN = _Style(escape_markdown, "**{}**", "<u>{}</u>", "*{}*")
+_HTML = _Style(html_text.escape, "<b>{}</b>", "<u>{}</u>", "<i>{}</i>", "<small> ± {}</small>", "<sup>†</sup>")
+_ARROWS = {"higher": " ↑", "lower": " ↓", None: ""}
 
 
 def _cells(table: Table, row: Row, style: _Style) -> list[str]:
-    def cell_text(column: Column) -> str:
+    shows_spread = table.look.deviations != "none"
+
+    def figure(column: Column) -> str:
         if (cell := row.cells.get(column.name)) is None:
             return "n/a"
         text = f"{cell.mean:.{column.decimals}f}"
         if rank := table.rank(row, column):
             text = getattr(style, rank).format(text)
-        if cell.deviation is not None:
+        if cell.deviation is not None and shows_spread:
             text += style.deviation.format(f"{cell.deviation:.{column.decimals}f}")
-        text += style.significant if cell.p is not None and cell.p < SIGNIFICANCE else ""
-        text += style.fixed if cell.is_fixed else ""
-        if cell.deviation is None and style.deviation and _has_deviations(table, column):  # so that the means line up
-            text += style.unseen.format(style.deviation.format(f"{0:.{column.decimals}f}"))
-        return text + (style.interval.format(*_ends(cell.interval, column.decimals)) if cell.interval else "")
+        text += style.significant * cell.is_significant + "§" * cell.is_fixed
+        return f"{text} {cell.interval_text(column.decimals)}" if cell.interval and shows_spread else text
 
-    name = style.escape(row.title or row.name) + (style.cite.format(_key(row.cite)) if row.cite else "")
-    name += style.doubtful if row.is_doubtful else ""
-    return [name + (f" ({style.escape(row.note)})" if row.note else ""), *map(cell_text, table.columns)]
-
-
-def _has_deviations(table: Table, column: Column) -> bool:
-    return any((cell := row.cells.get(column.name)) and cell.deviation is not None for row in table.rows)
-
-
-def _ends(interval: tuple[float, float], decimals: int) -> list[str]:
-    return [f"{end:.{max(decimals - 1, 0)}f}" for end in interval]
-
-
-def _key(text: str) -> str:
-    """A label or a citation's key, in which LaTeX has no escapes."""
-    return re.sub(r"[\\{}%#~^$&]", "", text)
-
-
-def _sections(table: Table) -> Iterator[tuple[str, list[Row]]]:
-    """The rows between two rules, with their heading."""
-    for (group, _), rows in groupby(table.rows, lambda row: (row.group, row.kind if row.group is None else None)):
-        yield group or "", list(rows)
+    notes = "; ".join(table.notes_on(row))
+    name = f"{row.title or row.name}{'‡' * row.is_doubtful}{notes and f' ({notes})'}"
+    texts = ("✓" if (text := row.texts.get(column)) is True else text or "" for column in table.text_columns)
+    return [*map(style.escape, (name, *texts)), *map(figure, table.columns)]
 
 
 def _grid(table: Table, style: _Style) -> tuple[list[str], list[list[str]]]:
-    """The headings and the cells, for a format that cannot join cells."""
+    """The headings and the cells."""
+    headings = [table.heading, *table.text_columns, *(each.name + _ARROWS[each.better] for each in table.columns)]
     lines = []
-    for heading, rows in _sections(table):
-        lines += [[style.group.format(style.escape(heading))] + [""] * len(table.columns)] if heading else []
+    for heading, rows in table.sections:
+        lines += [[style.group.format(style.escape(heading))] + [""] * (len(headings) - 1)] if heading else []
         lines += [_cells(table, row, style) for row in rows]
-    return ["Model", *(_heading(column, column.name, style) for column in table.columns)], lines
-
-
-def _sentence(title: str) -> str:
-    return title if title.endswith((".", "?", "!")) else f"{title}."
-
-
-def latex(table: Table) -> str:
-    """Returns a `table` environment that needs only booktabs. With groups of columns it is a `table*`."""
-    environment = "table*" if any(column.group for column in table.columns) else "table"
-    is_crowded = len(table.columns) > _MOST_COLUMNS_WITH_DEVIATIONS or _has_intervals(table)
-    headings = ["Model", *(_heading(column, column.heading, _LATEX) for column in table.columns)]
-    lines = [r"\toprule", *_spanning_headings(table), _line(headings)]
-    for heading, rows in _sections(table):
-        lines.append(r"\midrule")
-        if heading:
-            lines.append(
-                _line([rf"\multicolumn{{{len(headings)}}}{{l}}{{{_LATEX.group.format(escape_latex(heading))}}}"])
-            )
-        for row in rows:
-            lines += _stacked(table, row) if is_crowded else [_line(_cells(table, row, _LATEX))]
-    size, gap = (r"\footnotesize", 4) if is_crowded else (r"\small", 5)
-    return "\n".join(
-        [
-            r"% Needs \usepackage{booktabs}.",
-            rf"\begin{{{environment}}}[htbp]",
-            rf"\centering{size}\setlength{{\tabcolsep}}{{{gap}pt}}\setlength{{\belowcaptionskip}}{{6pt}}",
-            rf"\caption{{{escape_latex(f'{_sentence(table.title)} {table.caption}')}}}",
-            rf"\label{{{_key(table.label or f'tab:{table.name}')}}}",
-            rf"\begin{{tabular}}{{l{'r' * len(table.columns)}}}",
-            *lines,
-            r"\bottomrule",
-            r"\end{tabular}",
-            f"\\end{{{environment}}}\n",
-        ]
-    )
-
-
-def _has_intervals(table: Table) -> bool:
-    return any(cell and cell.interval for row in table.rows for cell in row.cells.values())
-
-
-def _line(cells: Sequence[str]) -> str:
-    return " & ".join(cells) + r" \\"
-
-
-def _spanning_headings(table: Table) -> list[str]:
-    cells, rules, first = [""], [], 2
-    for group, columns in groupby(table.columns, lambda column: column.group):
-        count = len(list(columns))
-        cells.append(rf"\multicolumn{{{count}}}{{c}}{{{escape_latex(group)}}}")
-        rules += [rf"\cmidrule(lr){{{first}-{first + count - 1}}}"] if group else []
-        first += count
-    return [_line(cells), "".join(rules)] if rules else []
-
-
-def _stacked(table: Table, row: Row) -> list[str]:
-    means = _line(_cells(table, row, _LATEX._replace(deviation="")))
-
-    def spread(cell: Cell | None, decimals: int) -> str:
-        if cell and cell.deviation is not None:
-            return rf"{{\tiny$\pm${cell.deviation:.{decimals}f}}}"
-        return rf"{{\tiny({', '.join(_ends(cell.interval, decimals))})}}" if cell and cell.interval else ""
-
-    below = [spread(row.cells.get(column.name), column.decimals) for column in table.columns]
-    return [f"{means}[-3pt]", _line(["", *below])] if any(below) else [means]
-
-
-def latex_document(tables: Sequence[str]) -> str:
-    """Gathers what `latex` gave."""
-    preamble = [r"\documentclass{article}", r"\usepackage{booktabs,float}", r"\usepackage[margin=18mm]{geometry}"]
-    # In place rather than floating, since LaTeX holds only so many floats back.
-    body = [table.replace("{table*}", "{table}").replace("[htbp]", "[H]", 1) for table in tables]
-    return "\n".join([*preamble, r"\begin{document}", *body, "\\end{document}\n"])
+    return list(map(style.escape, headings)), lines
 
 
 def markdown(table: Table) -> str:
-    """Returns the caption, and then a pipe table."""
+    """Returns the caption, a pipe table, and the notes."""
     headings, rows = _grid(table, _MARKDOWN)
-    alignment = ["left"] + ["right"] * len(table.columns)
+    alignment = ["left"] * (1 + len(table.text_columns)) + ["right"] * len(table.columns)
     grid = tabulate(rows, headings, "pipe", disable_numparse=True, colalign=alignment)
-    return f"**{escape_markdown(_sentence(table.title))}** {escape_markdown(table.caption)}\n\n{grid}\n"
+    caption = f"**{escape_markdown(table.title + table.full_stop)}** {escape_markdown(table.caption)}"
+    return "\n\n".join(filter(None, [caption.strip(), grid, escape_markdown(table.paragraph)])) + "\n"
 
 
 def html(table: Table) -> str:
     """The title, the table and its notes, as a part of a page."""
     headings, rows = _grid(table, _HTML)
     grid = tabulate(rows, headings, "unsafehtml", disable_numparse=True, stralign=None)
-    title, caption = map(html_text.escape, (table.title, table.caption))
-    return f'<h3>{title}</h3>\n<div class="scroll">{grid}</div>\n<p class="note">{caption}</p>\n'
+    title, notes = map(html_text.escape, (table.title, f"{table.caption} {table.paragraph}"))
+    return f'<h3>{title}</h3>\n<div class="scroll">{grid}</div>\n<p class="note">{notes}</p>\n'
 
 
 def csv(table: Table) -> str:
@@ -208,7 +90,8 @@ def csv(table: Table) -> str:
         printed = {
             key: value for key, value in (("name", row.title), ("group", row.group), ("cite", row.cite)) if value
         }
-        records.append(record | row.details | printed)
+        record |= row.details | printed
+        records.append(record | {f"{name} (text)" if name in record else name: t for name, t in row.texts.items()})
     names = dict.fromkeys(name for record in records for name in record)
     used = [n for n in names if not n.endswith((" sd", " p")) or any(r.get(n) is not None for r in records)]
     return records_as_csv(records, used)
@@ -227,4 +110,4 @@ def _not_a_formula(value: object) -> object:
     return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")) else value
 
 
-FORMATS = {"tex": latex, "md": markdown, "csv": csv, "html": html}
+FORMATS = {"tex": latex, "md": markdown, "csv": csv, "html": html, "notes": latex_notes}

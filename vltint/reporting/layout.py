@@ -3,14 +3,17 @@
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
-from vltint.config.tables import TableSettings
+from vltint.config.shipped import shipped
+from vltint.config.tables import Entry, TableSettings
+from vltint.config.text import Latex
 
 
 class Line(NamedTuple):
     row: str
-    name: str | None = None
+    name: str | Latex | None = None
     cite: str | None = None
-    group: str | None = None
+    group: str | Latex | None = None
+    published: Entry | None = None  # for a row that was not measured here
 
 
 class Available(NamedTuple):
@@ -22,13 +25,13 @@ class Available(NamedTuple):
 
 
 def has_enough_rows(table: TableSettings, available: Available) -> bool:
-    return not table.optional or table.others or len(set(table.row_names) & set(available.ranked)) > 1
+    return not table.optional or table.others or len({*table.row_names} & {*available.ranked}) + len(table.quoted) > 1
 
 
 def shown_elsewhere(tables: Mapping[str, TableSettings], available: Available) -> set[str]:
-    """The rows of the ablation tables. A table with `others` leaves them to those."""
+    """The built-in variants that an ablation shows. A table with `others` leaves those out, and never a user's row."""
     ablations = (t for t in tables.values() if t.optional and not t.others and has_enough_rows(t, available))
-    return {row for table in ablations for row in table.row_names} - {available.lead}
+    return {row for table in ablations for row in table.row_names if row in shipped("variants")} - {available.lead}
 
 
 def lines_of(table: TableSettings, available: Available, elsewhere: Collection[str]) -> list[Line]:
@@ -39,7 +42,7 @@ def lines_of(table: TableSettings, available: Available, elsewhere: Collection[s
             # Where the user chose every row, a rule parts only the groups and the controls.
             is_plain = not (table.others or each.row in available.controls)
             group = (entry.group or "") if entry.rows or is_plain else None
-            lines.append(Line(str(each.row), each.name, each.cite, group))
+            lines.append(Line(each.key, each.name, each.cite, group, each if each.published else None))
     placed = {*table.row_names, *elsewhere}
     lines += [Line(row) for row in available.ranked if table.others and row not in placed]
     return lines + [Line(row) for row in table.controls if row in available.controls and row not in table.row_names]

@@ -67,6 +67,7 @@ class RowNotes:
     reads_features: bool = True
     reads: str = ""  # such as "video, speech"
     rewards: list[str] = field(default_factory=list)  # the metrics that it was trained on
+    latex: str = ""  # its title, where that was given as LaTeX
 
     @property
     def is_trained(self) -> bool:
@@ -96,6 +97,7 @@ class Result:
     split_notes: SplitNotes
     runs: list[dict[str, Any]]  # per seed, what `vltint score --json` gives
     statistics: Callable[[], list[Resampled] | None]
+    settings: Mapping[str, str] = field(default_factory=dict)  # of its variant, by dotted name
 
     def cell(self, metric: str, p: float | None = None) -> Cell | None:
         return Cell.of([run.get(metric) for run in self.runs], p)

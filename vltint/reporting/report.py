@@ -1,7 +1,6 @@
 """report.html: a study's tables, curves and examples on one page."""
 
 import base64
-from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any
@@ -10,20 +9,14 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from vltint._base.files import read_record
 from vltint._base.layout import DataPaths, ResultPaths
+from vltint._study.figures import compared_rows
 from vltint._study.study import Study
-from vltint.data.predictions import read_predictions
 from vltint.data.splits import read_split
-from vltint.metrics.fairness import spellings
 from vltint.reporting import catalogue
-from vltint.reporting.blocks import best_trial
-from vltint.reporting.results import runs_of
+from vltint.reporting.examples import side_by_side, written
 from vltint.reporting.wording import SYNTHETIC
 
-_COMPARED = ("rnn-decoder", "vanilla", "mart")
-_PHRASE_WORDS = 4  # as in R@4
 _VIDEOS_WITHOUT_FRAMES = 3
-
-Paragraphs = dict[str, list[str]]
 
 
 def render_report(study: Study) -> str:
@@ -46,6 +39,7 @@ def render_report(study: Study) -> str:
         }
         for name, dataset in study.datasets.items()
     ]
+    figures = {name: paths.figure(name).relative_to(paths.root).as_posix() for name in study.figures}
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).parent),
         autoescape=True,
@@ -54,7 +48,7 @@ def render_report(study: Study) -> str:
     )
     template = environment.get_template("report.html.jinja")
     return template.render(
-        study=study, lead=study.lead and study.title_of(study.lead), datasets=datasets, tables=tables
+        study=study, lead=study.lead and study.title_of(study.lead), datasets=datasets, tables=tables, figures=figures
     )
 
 
@@ -96,42 +90,17 @@ def _examples(study: Study, dataset: str) -> list[dict[str, Any]]:
     }
     examples = []
     for split in settings.evaluated:
-        truth = {video.id: [event.sentence for event in video.events] for video in read_split(data.usable(split))[0]}
-        written = [*_written(study, dataset, split, truth), ("reference", truth)]
-        most_captioned = sorted(truth, key=lambda name: -sum(name in paragraphs for _, paragraphs in written))
+        videos, references = read_split(data.usable(split))
+        by_id = {video.id: video for video in videos}
+        rows = list(written(study, dataset, split, compared_rows(study), by_id))
+        most_captioned = sorted(by_id, key=lambda name: -sum(name in paragraphs for _, paragraphs in rows))
         examples += [
             {
                 "id": name,
                 "split": split,
                 "moments": moments[name] if split == settings.validation else [],
-                "paragraphs": [(row, mark_repeats(paragraphs.get(name, []))) for row, paragraphs in written],
+                "paragraphs": side_by_side(by_id[name], rows, references),
             }
             for name in (moments if split == settings.validation else most_captioned[:_VIDEOS_WITHOUT_FRAMES])
         ]
     return examples
-
-
-def _written(study: Study, dataset: str, split: str, videos: Paragraphs) -> Iterator[tuple[str, Paragraphs]]:
-    """The paragraphs of the lead, of the user's rows and of the paper's comparisons, with their titles."""
-    listed = {study.sweep_of(name): row for name, row in study.rows.items()}
-    shown = [study.lead_row, *(name for name, row in listed.items() if not row.is_built_in or name in _COMPARED)]
-    for name in dict.fromkeys(shown):
-        for scored in runs_of(study, dataset, split, best_trial(study, dataset, name))[:1]:
-            if scored.predictions.exists():  # planning has warned of a file that is gone
-                given = read_predictions(scored.predictions)
-                yield study.title_of(name), {video: given[key] for video, key in spellings(videos, given).items()}
-
-
-def mark_repeats(sentences: Sequence[str]) -> list[list[tuple[str, bool]]]:
-    """Each sentence's words, and whether each lies in a phrase that the paragraph has used before."""
-    seen, marked = set(), []
-    for sentence in sentences:
-        words = sentence.split()
-        plain = [(index, bare) for index, word in enumerate(words) if (bare := word.lower().strip(".,"))]
-        repeated: set[int] = set()
-        for start in range(len(plain) - _PHRASE_WORDS + 1):
-            places, phrase = zip(*plain[start : start + _PHRASE_WORDS], strict=True)
-            repeated.update(places if phrase in seen else ())
-            seen.add(phrase)
-        marked.append([(word, index in repeated) for index, word in enumerate(words)])
-    return marked

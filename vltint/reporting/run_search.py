@@ -12,6 +12,7 @@ from typing import Any
 
 from vltint._base.errors import InputError
 from vltint._base.files import check_format
+from vltint.config.sweeps import flat
 from vltint.config.variant import Variant
 from vltint.metrics.significance import Resampled
 from vltint.reporting import local_store
@@ -22,7 +23,6 @@ from vltint.reporting.tracking import (
     DESCRIPTION,
     IN_TABLES,
     WORKSPACE,
-    flat,
     metric_name,
     statistics_folder,
 )

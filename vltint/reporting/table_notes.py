@@ -1,14 +1,14 @@
-"""The notes under a score table: what its marks mean, and all that limits its figures."""
+"""The sentences that go with a score table: how its figures were made, and all that limits them."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import groupby, product
+from typing import NamedTuple
 
 from vltint._base.errors import listed
-from vltint.config.tables import TableSettings
 from vltint.reporting.measured import Block, Result
-from vltint.reporting.table import Row
-from vltint.reporting.wording import BOLD_NOTE, MARKS, SYNTHETIC, dagger_note, seeds_note
+from vltint.reporting.table import PUBLISHED, Row
+from vltint.reporting.wording import MARKS, SYNTHETIC, dagger_note, seeds_note
 
 
 def places(blocks: Sequence[Block]) -> str:
@@ -22,44 +22,44 @@ def common_decoding(blocks: Sequence[Block], rows: Sequence[str]) -> str | None:
     return None if len(used) > 1 else next(iter(used), "")
 
 
-def notes(
-    settings: TableSettings,
-    blocks: Sequence[Block],
-    measures: str,
-    scored: list[Row],
-    quoted: list[Row],
-    against: str | None,
-) -> str:
-    """`measures` says what the columns are, and `quoted` has the published rows. Synthetic data is always named."""
+class Said(NamedTuple):
+    is_synthetic: bool
+    seeds: list[int]  # of each row that has any
+    limits: list[str]  # which keep its figures from comparing with another table's, and so stay under it
+    notes: list[str]  # with those limits
+
+
+def said_of(blocks: Sequence[Block], measures: str, rows: list[Row], against: str | None) -> Said:
+    """`measures` says what the columns are."""
+    scored = [row for row in rows if row.kind != PUBLISHED]
     results = [(block, row, block.results[row.name]) for block in blocks for row in scored if row.name in block.results]
-    sentences = [SYNTHETIC for _, _, result in results if result.split_notes.is_synthetic]
-    if settings.notes:
-        seeds = [len(result.runs) for _, _, result in results if result.notes.is_trained or len(result.runs) > 1]
-        decoding = common_decoding(blocks, [row.name for row in scored])
-        sentences += [
-            measures,
-            seeds_note(*seeds) if seeds else "",
-            _marks(scored, against, [result for *_, result in results]),
-            *_doubts(results, blocks),
-            *(result.split_notes.features for _, _, result in results if result.notes.reads_features),
-            f"Decoding: {decoding}." if decoding else "",
-            *(sentence for each in results for sentence in _limits(each[0], each[2], blocks)),
-            *_explanations(results, blocks),
-            *_vouched(results),
-            _versions(results),
-            *_published(blocks, scored, quoted),
-        ]
-    return " ".join(dict.fromkeys(filter(None, sentences)))
+    is_synthetic = any(block.split_notes.is_synthetic for block in blocks)
+    seeds = [len(result.runs) for _, _, result in results if result.notes.is_trained or len(result.runs) > 1]
+    decoding = common_decoding(blocks, [row.name for row in scored])
+    of_data = dict(each for block, _, result in results for each in _of_data(block, result, blocks))
+    sentences = [
+        SYNTHETIC * is_synthetic,
+        measures,
+        seeds_note(*seeds) if seeds else "",
+        _test(scored, against, [result for *_, result in results]),
+        *_doubts(results, blocks),
+        *(result.split_notes.features for _, _, result in results if result.notes.reads_features),
+        f"Decoding: {decoding}." if decoding else "",
+        *of_data,
+        *_explanations(results, blocks),
+        *_vouched(results),
+        _versions(results),
+        *_published(blocks, rows),
+    ]
+    limits = [sentence for sentence, is_limit in of_data.items() if is_limit]
+    return Said(is_synthetic, seeds, limits, list(dict.fromkeys(filter(None, sentences))))
 
 
-def _marks(rows: list[Row], against: str | None, results: list[Result]) -> str:
-    ranked = sum(row.is_ranked for row in rows)
-    is_tested = any(cell and cell.p is not None for row in rows for cell in row.cells.values())
-    sentences = [BOLD_NOTE] if ranked > 1 else []
-    if is_tested:
-        trained = [len(r.runs) for r in results if r.notes.is_trained or r.notes.is_ranked]
-        sentences.append(dagger_note(str(against), trained, [result.runs[0]["videos"] for result in results]))
-    return " ".join(sentences)
+def _test(rows: list[Row], against: str | None, results: list[Result]) -> str:
+    if not any(cell and cell.p is not None for row in rows for cell in row.cells.values()):
+        return ""
+    trained = [len(r.runs) for r in results if r.notes.is_trained or r.notes.is_ranked]
+    return dagger_note(str(against), trained, [result.runs[0]["videos"] for result in results])
 
 
 def _doubts(results: list[tuple[Block, Row, Result]], blocks: Sequence[Block]) -> Iterator[str]:
@@ -96,25 +96,26 @@ def _versions(results: list[tuple[Block, Row, Result]]) -> str:
     return f"The rows were made with different versions: {'; '.join(clauses.values())}." if clauses else ""
 
 
-def _limits(block: Block, result: Result, blocks: Sequence[Block]) -> Iterator[str]:
+def _of_data(block: Block, result: Result, blocks: Sequence[Block]) -> Iterator[tuple[str, bool]]:
+    """Each sentence, and whether it is a limit."""
     facts, is_one_dataset = result.split_notes, len({each.dataset for each in blocks}) == 1
     split = block.split if is_one_dataset else f"{facts.title} {block.split}"
     for stream in (stream for stream in result.notes.reads.split(", ") if stream in facts.silent):
-        yield f"Scored, though they have no words of {stream}: {facts.silent[stream]} of the videos of {split}."
+        yield f"Scored, though they have no words of {stream}: {facts.silent[stream]} of the videos of {split}.", False
     if result.notes.is_trained:
         models = "Models" if is_one_dataset else f"On {facts.title}, models"
         share = "all" if facts.trained_on == facts.training_videos else f"{facts.trained_on} of"
         held_out = f", and {facts.held_out} more were held out to pick the epoch" if facts.held_out else ""
-        yield f"{models} were trained on {share} {facts.training_videos} training videos{held_out}."
+        yield f"{models} were trained on {share} {facts.training_videos} training videos{held_out}.", share != "all"
         if facts.also_scored:
             where = "" if is_one_dataset else f" on {facts.title}"
-            yield f"Left out of training{where}, since a scored split has them too: {facts.also_scored}."
+            yield f"Left out of training{where}, since a scored split has them too: {facts.also_scored}.", False
         if facts.usable < facts.videos:
             others = "are left out" if facts.skips_missing else "count as empty paragraphs"
-            yield f"They captioned {facts.usable} of {facts.videos} videos of {split}; the others {others}."
+            yield f"They captioned {facts.usable} of {facts.videos} videos of {split}; the others {others}.", True
         if facts.is_validation:
             chosen = " and settings" if any(each.notes.is_chosen for each in block.results.values()) else ""
-            yield f"The {split} split also picked the epoch{chosen}, so its scores are optimistic."
+            yield f"The {split} split also picked the epoch{chosen}, so its scores are optimistic.", True
 
 
 def _explanations(results: list[tuple[Block, Row, Result]], blocks: Sequence[Block]) -> Iterator[str]:
@@ -133,8 +134,9 @@ def _explanations(results: list[tuple[Block, Row, Result]], blocks: Sequence[Blo
             yield sentence.format(listed(marked))
 
 
-def _published(blocks: Sequence[Block], scored: list[Row], quoted: list[Row]) -> Iterator[str]:
-    if sources := dict.fromkeys(str(source) for row in quoted for source in row.details.values()):
-        yield f"Published rows were not measured here, and used other features. Sources: {'; '.join(sources)}."
-    for block, row in product(blocks, (*scored, *quoted)):
+def _published(blocks: Sequence[Block], rows: list[Row]) -> Iterator[str]:
+    details = (each for row in rows if row.kind == PUBLISHED for each in row.details.items())
+    if sources := dict.fromkeys(str(source) for key, source in details if key.endswith("source")):
+        yield f"Published rows were not measured here, and have their own features. Sources: {'; '.join(sources)}."
+    for block, row in product(blocks, rows):
         yield block.split_notes.main_rows.get(row.name, "").replace("{row}", row.title or row.name)

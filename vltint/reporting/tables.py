@@ -8,28 +8,35 @@ from vltint.data.sample import PROBES
 from vltint.data.splits import read_split
 from vltint.metrics.variety import diversity_words
 from vltint.reporting import catalogue
-from vltint.reporting.assembly import Assembly
+from vltint.reporting.assembly import Assembly, look_of
 from vltint.reporting.blocks import block_of
+from vltint.reporting.legend import captioned
 from vltint.reporting.results import Scored, runs_of
 from vltint.reporting.table import Cell, Column, Row, Table
+from vltint.reporting.text_columns import as_text
 from vltint.reporting.wording import SYNTHETIC, seeds_note
 
 
 def score_table(study: Study, name: str) -> Table:
     plan = catalogue.plans(study)[name]
     lines, elsewhere = catalogue.lines(study, plan), catalogue.rows_elsewhere(study, plan.splits)
-    rows = [*(line.row for line in lines), *filter(None, [plan.settings.against])]
+    rows = catalogue.rows_read(study, plan)
     every = (block_of(study, dataset, split, plan.protocol, rows) for dataset, split in plan.splits)
     blocks = [block for block in every if block.results]
-    return Assembly(plan.settings, blocks, plan.protocol, lines, study.lead_row, study.names, elsewhere).table(name)
+    return Assembly(plan.settings, blocks, plan.protocol, lines, study.lead_row, study, elsewhere).table(name)
+
+
+def _printed(study: Study, row: str) -> str:
+    printed = study.names.get(row)
+    return as_text(printed.name) if printed and printed.name else study.title_of(row)
 
 
 def _title(study: Study, dataset: str) -> str:
     return study.datasets[dataset].title or dataset
 
 
-def _seeds_note(study: Study) -> str:
-    return seeds_note(*(len(study.seeds_of(name)) for name in study.variants))
+def _seeds(study: Study) -> list[int]:
+    return [len(study.seeds_of(name)) for name in study.variants]
 
 
 def _data_kind(study: Study, dataset: str) -> dict[str, object]:
@@ -61,20 +68,21 @@ def diagnosis_table(study: Study, dataset: str) -> Table:
         runs = list(map(accuracies, runs_of(study, dataset, split, row.name)))
         cells = {probe: Cell.of([run[probe] for run in runs]) for probe in PROBES}
         rows.append(
-            Row(row.name, cells, row.section, details=_data_kind(study, dataset), title=study.title_of(row.name))
+            Row(row.name, cells, row.section, details=_data_kind(study, dataset), title=_printed(study, row.name))
         )
-    caption = (
-        f"{SYNTHETIC} Percent of sentences with the right word that only each source can tell: the place, the "
-        "player's colour, the object and, after the first event, the time of day. Chance is 25. " + _seeds_note(study)
-    )
-    columns = [Column(probe, None, 0) for probe in PROBES]
-    return Table(
-        f"diagnosis.{dataset}",
+    notes = [
+        SYNTHETIC,
+        "Each source alone tells one word: the place, the player's colour, the object and, after the first event, "
+        "the time of day.",
+        seeds_note(*_seeds(study)),
+    ]
+    title, columns = (
         f"What each model can see on {_title(study, dataset)} ({split})",
-        caption,
-        columns,
-        rows,
+        [Column(p, None, 0) for p in PROBES],
     )
+    caption = "Percent of sentences with each source's word right; chance is 25."
+    table = Table(f"diagnosis.{dataset}", title, caption, columns, rows, notes=notes, look=look_of(study))
+    return captioned(table, is_synthetic=True, seeds=_seeds(study))
 
 
 def cost_table(study: Study, dataset: str) -> Table:
@@ -96,13 +104,17 @@ def cost_table(study: Study, dataset: str) -> Table:
             Cell.of([1000 * turn["seconds_per_video"] for turn in timing["rounds"][name]]),
         ]
         cells = {column.name: cell for column, cell in zip(columns, figures, strict=True)}
-        rows.append(Row(name, cells, details=_data_kind(study, dataset), title=study.title_of(name)))
-    caption = (
-        f"{SYNTHETIC + ' ' if study.datasets[dataset].synthetic else ''}Operations are those of a teacher-forced "
-        f"forward pass, over the first 16 training videos. {_seeds_note(study)} Times are of seed "
-        f"{study.seeds[0]}'s models, which took turns in one job on {timing['device']}: the mean and standard "
-        f"deviation of {len(timing['rounds'][study.lead])} rounds, without loading. An epoch is scaled up from "
-        f"{timing['training_videos']} training videos, and decoding is of {timing['validation_videos']} validation "
-        "videos. The lowest is in bold and the second lowest underlined."
-    )
-    return Table(f"cost.{dataset}", f"Cost on {_title(study, dataset)}", caption, columns, rows)
+        rows.append(Row(name, cells, details=_data_kind(study, dataset), title=_printed(study, name)))
+    is_synthetic, rounds = bool(study.datasets[dataset].synthetic), len(timing["rounds"][study.lead])
+    notes = [
+        *[SYNTHETIC] * is_synthetic,
+        "Operations are those of a teacher-forced forward pass, over the first 16 training videos.",
+        seeds_note(*_seeds(study)),
+        f"Times are of seed {study.seeds[0]}'s models, which took turns in one job on {timing['device']}: "
+        f"the mean and standard deviation of {rounds} rounds, without loading.",
+        f"An epoch is scaled up from {timing['training_videos']} training videos, "
+        f"and decoding is of {timing['validation_videos']} validation videos.",
+    ]
+    title, caption = f"Cost on {_title(study, dataset)}", f"Times on {timing['device']}, over {rounds} rounds."
+    table = Table(f"cost.{dataset}", title, caption, columns, rows, notes=notes, look=look_of(study))
+    return captioned(table, is_synthetic)

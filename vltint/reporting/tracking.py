@@ -4,7 +4,7 @@ import logging
 import shutil
 import subprocess
 import time
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,7 @@ from typing import Any
 from vltint._base import fingerprints
 from vltint._base.layout import dvc_experiment, home
 from vltint.config.decoding import DecodingSettings
+from vltint.config.sweeps import flat
 from vltint.reporting import local_store
 from vltint.reporting.mlflow_store import cause_of, connect, creating, every_page, server, workspace_id
 from vltint.systems.rows import score_prefix
@@ -224,11 +225,3 @@ def git_commit() -> str | None:
         return None
     describe = ["git", "describe", "--always", "--abbrev=40", "--dirty", "--exclude=*"]
     return subprocess.run(describe, capture_output=True, text=True, check=False).stdout.strip() or None
-
-
-def flat(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
-    for name, value in values.items():
-        if isinstance(value, Mapping):
-            yield from flat(value, f"{prefix}{name}.")
-        elif value is not None:
-            yield f"{prefix}{name}", str(value)

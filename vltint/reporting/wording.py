@@ -15,7 +15,6 @@ MARKS = {
     OWN_EVENTS: "The events of {} are not the annotated ones, which is a harder task.",
     TOKENISED: "The text of {} was tokenised, as this protocol expects.",
 }
-BOLD_NOTE = "The best is in bold and the second best underlined."
 _IN_PERCENT = {*BUILT_IN, *EXTRA_METRICS, *dense_metrics(Conventions.of({}))}
 
 

@@ -76,24 +76,24 @@ published:
     references: "4e740ad4"
     training_videos: 10009
     rows:
-      vltint: {scores: {B@4: 14.5, M: 17.97, C: 31.13, R: 36.56, R@4: 4.75}, source: "VLTinT supplement, Table 1"}
-      soft-attention: {scores: {B@4: 14.34, M: 17.85, C: 30.69, R: 36.74, R@4: 6.5}, source: "VLTinT supplement, Table 1"}
-      hard-attention: {scores: {B@4: 13.95, M: 17.69, C: 31.13, R: 36.17, R@4: 4.21}, source: "VLTinT supplement, Table 1"}
+      vltint: {cite: yamazaki2023vltint, scores: {B@4: 14.5, M: 17.97, C: 31.13, R: 36.56, R@4: 4.75}, source: "VLTinT supplement, Table 1"}
+      soft-attention: {cite: yamazaki2023vltint, scores: {B@4: 14.34, M: 17.85, C: 30.69, R: 36.74, R@4: 6.5}, source: "VLTinT supplement, Table 1"}
+      hard-attention: {cite: yamazaki2023vltint, scores: {B@4: 13.95, M: 17.69, C: 31.13, R: 36.17, R@4: 4.21}, source: "VLTinT supplement, Table 1"}
   - split: ae-test
     protocol: mart
     references: "4e740ad4"
     training_videos: 10009
     rows:
-      vanilla: {scores: {B@4: 9.31, M: 15.54, C: 21.33, R: 29.18, R@4: 7.45}, source: "COOT poster (simon-ging/coot-videotext)"}
-      transformer-xl: {scores: {B@4: 10.25, M: 14.91, C: 21.71, R: 30.53, R@4: 8.79}, source: "COOT poster (simon-ging/coot-videotext)"}
-      mart: {scores: {B@4: 9.78, M: 15.57, C: 22.16, R: 30.63, R@4: 5.44}, source: "COOT poster (simon-ging/coot-videotext)"}
-      mart-coot: {scores: {B@4: 10.85, M: 15.99, C: 28.19, R: 31.45, R@4: 6.64}, source: "COOT poster (simon-ging/coot-videotext)"}
+      vanilla: {cite: zhou2018masked, scores: {B@4: 9.31, M: 15.54, C: 21.33, R: 29.18, R@4: 7.45}, source: "COOT poster (simon-ging/coot-videotext)"}
+      transformer-xl: {cite: dai2019transformerxl, scores: {B@4: 10.25, M: 14.91, C: 21.71, R: 30.53, R@4: 8.79}, source: "COOT poster (simon-ging/coot-videotext)"}
+      mart: {cite: lei2020mart, scores: {B@4: 9.78, M: 15.57, C: 22.16, R: 30.63, R@4: 5.44}, source: "COOT poster (simon-ging/coot-videotext)"}
+      mart-coot: {cite: ging2020coot, scores: {B@4: 10.85, M: 15.99, C: 28.19, R: 31.45, R@4: 6.64}, source: "COOT poster (simon-ging/coot-videotext)"}
   - split: ae-val
     protocol: mart
     references: "fb1a37c1"
     training_videos: 10009
     rows:
-      vanilla: {scores: {B@4: 9.8, M: 15.6, C: 22.2, R@4: 7.8}, source: "TextKG (CVPR 2023), Table 3"}
-      transformer-xl: {scores: {B@4: 10.4, M: 15.1, C: 21.7, R@4: 8.5}, source: "TextKG (CVPR 2023), Table 3"}
-      transformer-xlrg: {scores: {B@4: 10.2, M: 14.8, C: 20.4, R@4: 8.9}, source: "TextKG (CVPR 2023), Table 3"}
-      mart: {scores: {B@4: 10.33, M: 15.7, C: 23.4, R@4: 5.18}, source: "MART README; TextKG (CVPR 2023), Table 3"}
+      vanilla: {cite: zhou2018masked, scores: {B@4: 9.8, M: 15.6, C: 22.2, R@4: 7.8}, source: "TextKG (CVPR 2023), Table 3"}
+      transformer-xl: {cite: dai2019transformerxl, scores: {B@4: 10.4, M: 15.1, C: 21.7, R@4: 8.5}, source: "TextKG (CVPR 2023), Table 3"}
+      transformer-xlrg: {cite: lei2020mart, scores: {B@4: 10.2, M: 14.8, C: 20.4, R@4: 8.9}, source: "TextKG (CVPR 2023), Table 3"}
+      mart: {cite: lei2020mart, scores: {B@4: 10.33, M: 15.7, C: 23.4, R@4: 5.18}, source: "MART README; TextKG (CVPR 2023), Table 3"}

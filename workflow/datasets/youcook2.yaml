@@ -29,15 +29,15 @@ published:
     references: "b5a516b3"
     training_videos: 1333
     rows:
-      env-lang: {reads: video, scores: {B@4: 9.4, M: 17.94, C: 48.7, R: 34.55}, source: "VLTinT, as quoted in UARK-AICV/VLTinT issues 3 and 14"}
+      env-lang: {cite: yamazaki2023vltint, reads: video, scores: {B@4: 9.4, M: 17.94, C: 48.7, R: 34.55}, source: "VLTinT, as quoted in UARK-AICV/VLTinT issues 3 and 14"}
   - split: val
     protocol: mart
     references: "b5a516b3"
     training_videos: 1333
     rows:
-      vanilla: {reads: video, scores: {B@4: 7.62, M: 15.65, C: 32.26, R: 32.18, R@4: 7.83}, source: "COOT poster (simon-ging/coot-videotext)"}
-      transformer-xl: {reads: video, scores: {B@4: 6.56, M: 14.76, C: 26.35, R: 30.78, R@4: 6.3}, source: "COOT poster (simon-ging/coot-videotext)"}
-      transformer-xlrg: {reads: video, scores: {B@4: 6.6, M: 14.7, C: 25.9, R@4: 6.0}, source: "TextKG (CVPR 2023), Table 1"}
-      mart: {reads: video, scores: {B@4: 8.0, M: 15.9, C: 35.74, R: 31.97, R@4: 4.39}, source: "COOT poster (simon-ging/coot-videotext)"}
-      mart-coot: {reads: video, scores: {B@4: 11.3, M: 19.85, C: 57.24, R: 37.94, R@4: 6.69}, source: "COOT poster (simon-ging/coot-videotext), with HowTo100M features"}
-      textkg: {reads: "video, speech", scores: {C: 75.9}, source: "TextKG (CVPR 2023), Table 1"}
+      vanilla: {cite: zhou2018masked, reads: video, scores: {B@4: 7.62, M: 15.65, C: 32.26, R: 32.18, R@4: 7.83}, source: "COOT poster (simon-ging/coot-videotext)"}
+      transformer-xl: {cite: dai2019transformerxl, reads: video, scores: {B@4: 6.56, M: 14.76, C: 26.35, R: 30.78, R@4: 6.3}, source: "COOT poster (simon-ging/coot-videotext)"}
+      transformer-xlrg: {cite: lei2020mart, reads: video, scores: {B@4: 6.6, M: 14.7, C: 25.9, R@4: 6.0}, source: "TextKG (CVPR 2023), Table 1"}
+      mart: {cite: lei2020mart, reads: video, scores: {B@4: 8.0, M: 15.9, C: 35.74, R: 31.97, R@4: 4.39}, source: "COOT poster (simon-ging/coot-videotext)"}
+      mart-coot: {cite: ging2020coot, reads: video, scores: {B@4: 11.3, M: 19.85, C: 57.24, R: 37.94, R@4: 6.69}, source: "COOT poster (simon-ging/coot-videotext), with HowTo100M features"}
+      textkg: {cite: gu2023textkg, reads: "video, speech", scores: {C: 75.9}, source: "TextKG (CVPR 2023), Table 1"}

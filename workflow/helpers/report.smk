@@ -2,7 +2,9 @@
 from vltint._base import fingerprints
 from vltint._base.files import read_record
 from vltint._base.secrets import name_of_address
+from vltint._study.figures import plan_figure, trials_of
 from vltint._workflow.code.sources import PACKAGE
+from vltint.config.shipped import CITATIONS
 from vltint.reporting import catalogue, local_store
 from vltint.reporting.blocks import features_note
 from vltint.reporting.results import scored_runs
@@ -11,6 +13,7 @@ from vltint.reporting.mlflow_store import server
 SCORED = list(scored_runs(STUDY))
 SCORES = [scored.scores for scored in SCORED]
 PLANS = catalogue.plans(STUDY)
+FIGURES = {name: plan_figure(STUDY, name) for name in STUDY.figures}
 TRAINED_ON = list(DATASETS) if STUDY.variants else []
 
 
@@ -38,7 +41,7 @@ def scores_in_sweep(wildcards):
 
 def declaration(wildcards):
     plan = PLANS[wildcards.table]
-    return named(table=plan.settings, lines=catalogue.lines(STUDY, plan))
+    return named(table=plan.settings, lines=[line.row for line in catalogue.lines(STUDY, plan)])
 
 
 def of_each_training(pattern, **wildcards):
@@ -51,11 +54,45 @@ def predictions_of_models(wildcards):
     return [s.predictions for s in SCORED if (s.dataset, s.split) == place and (row := STUDY.rows[s.row]).variant and row.is_listed]
 
 
+def lost_runs():
+    return {scored for scored, file in SYSTEM_FILES.items() if file in files_without_rule() and file.is_lost}
+
+
 def predictions_in_report(wildcards):
     """Each row's first run, unless its file is lost."""
-    lost = {scored for scored, file in SYSTEM_FILES.items() if file in files_without_rule() and file.is_lost}
+    lost = lost_runs()
     runs = (runs_of(STUDY, *split, name)[:1] for split in STUDY.scored_splits for name in STUDY.rows)
     return [scored.predictions for first in runs for scored in first if scored not in lost]
+
+
+def trials_in_figure(wildcards):
+    return [trial for row in FIGURES[wildcards.figure].rows for trial in trials_of(STUDY, row)]
+
+
+def figure_inputs(wildcards):
+    (figure, name, _, has_frames), trials = FIGURES[wildcards.figure], trials_in_figure(wildcards)
+    data, runs = DataPaths(STUDY.name, name), [s for s in SCORED if s.dataset == name and s.row in trials]
+    files = [s.scores for s in runs if STUDY.sweep_of(s.row) != s.row]  # which choose a sweep's trial
+    models = [RESULTS.model(name, STUDY.model_of(s.row), s.seed) for s in runs if s.row in STUDY.variants]
+    if figure.kind == "curves":
+        return files + [model.history for model in models]
+    files += [data.frames, *map(data.usable, DATASETS[name].all_splits)]
+    files += ancient([*listing_of(name), *raw_videos(name)]) if has_frames else []
+    if figure.kind == "paragraphs":
+        return files + [scored.predictions for scored in runs if scored not in lost_runs()]
+    return files + [data.index, *(model.card for model in models), *ancient([model.weights for model in models])]
+
+
+def figure_params(wildcards):
+    plan = FIGURES[wildcards.figure]
+    return named(figure=plan.settings, drawn=plan.rows, has_frames=plan.has_frames)
+
+
+def classes_in_figure(wildcards):
+    """A model's own parts decide what it keeps."""
+    is_run = FIGURES[wildcards.figure].settings.kind in ("agents", "words")
+    trials = trials_in_figure(wildcards) if is_run else []
+    return sorted({name for trial in trials for name in STUDY.variants[trial].model.classes.values()})
 
 
 def shown_settings(wildcards):
@@ -68,6 +105,7 @@ def shown_settings(wildcards):
         rows=[name for name, row in STUDY.rows.items() if row.is_listed],
         explanations=fingerprints.of_value([row.explanation for row in STUDY.rows.values()]),
         seeds=STUDY.seeds,
+        layout=STUDY.layout,
         sweeps=STUDY.sweeps,
         names=fingerprints.of_value({row: printed.model_dump() for row, printed in STUDY.names.items()}),
     )

@@ -11,6 +11,7 @@ rule score_table:
         lambda w: expand(DATA.coverage, dataset={name for name, _ in PLANS[w.table].splits}),
     output:
         table=table_files("{table}", "scores", table="{table}"),
+        notes=RESULTS.table_notes("{table}"),
     log:
         f"{LOGS}/score_table/{{table}}.log",
     wildcard_constraints:
@@ -36,6 +37,7 @@ rule sweep_table:
         DATA.coverage,
     output:
         table=table_files("sweep.{sweep}.{dataset}", "{dataset}", table="sweep {sweep}"),
+        notes=RESULTS.table_notes("sweep.{sweep}.{dataset}"),
         plots=table_files("sweep.{sweep}.{dataset}", "{dataset}", ("png", "pdf"), table="sweep {sweep}"),
     log:
         f"{LOGS}/sweep_table/{{sweep}}/{{dataset}}.log",
@@ -59,6 +61,7 @@ rule cost_table:
         rules.time_variants.output.timing,
     output:
         table=table_files("cost.{dataset}", "{dataset}", table="cost"),
+        notes=RESULTS.table_notes("cost.{dataset}"),
     log:
         f"{LOGS}/cost_table/{{dataset}}.log",
     localrule: True
@@ -80,6 +83,7 @@ rule diagnosis_table:
         lambda w: data_of(w).usable(dataset_of(w).evaluated[-1]),
     output:
         table=table_files("diagnosis.{dataset}", "{dataset}", table="diagnosis"),
+        notes=RESULTS.table_notes("diagnosis.{dataset}"),
     log:
         f"{LOGS}/diagnosis_table/{{dataset}}.log",
     localrule: True
@@ -95,11 +99,13 @@ rule diagnosis_table:
 
 
 rule gather_tables:
-    """Gathers the tables into one LaTeX document."""
+    """Gathers the tables into one LaTeX document, and writes the works that they cite."""
     input:
         all_tables("tex"),
+        [RESULTS.table_notes(name) for name in catalogue.table_names(STUDY)],
     output:
         document=report(RESULTS.table("all", "tex"), category="Tables", subcategory="all", labels={"format": "tex"}),
+        citations=RESULTS.citations,
     log:
         f"{LOGS}/gather_tables.log",
     localrule: True
@@ -109,6 +115,7 @@ rule gather_tables:
     params:
         shown=shown_settings,
         order=lambda w: named(tables=list(catalogue.table_names(STUDY))),
+        citations=lambda w: named(citations=fingerprints.sha256(CITATIONS)[:20]),
         code=code_of("gather_tables"),
         vltint=job_command,
     shell:
@@ -134,6 +141,28 @@ rule curves:
         vltint=job_command,
     shell:
         "{params.vltint} curves {log:q}"
+
+
+rule draw_figure:
+    """Draws a figure that is declared under `figures`."""
+    input:
+        figure_inputs,
+    output:
+        figure=report(RESULTS.figure("{figure}"), category="Figures", labels={"figure": "{figure}"}),
+    log:
+        f"{LOGS}/draw_figure/{{figure}}.log",
+    wildcard_constraints:
+        figure=one_of(FIGURES),
+    threads: threads_for("draw_figure")
+    resources:
+        **resources_for("draw_figure"),
+    params:
+        declared=figure_params,
+        shown=shown_settings,
+        code=code_of("draw_figure", classes_in_figure),
+        vltint=job_command,
+    shell:
+        "{params.vltint} draw_figure {log:q}"
 
 
 rule summary:
@@ -176,7 +205,7 @@ rule html_report:
         **resources_for("html_report"),
     params:
         shown=shown_settings,
-        frames=lambda w: named(share_frames=STUDY.share_frames),
+        frames=lambda w: named(share_frames=STUDY.share_frames, figures=list(FIGURES)),
         template=lambda w: named(template=fingerprints.sha256(PACKAGE / "reporting/report.html.jinja")[:20]),
         code=code_of("html_report"),
         vltint=job_command,

@@ -32,6 +32,7 @@ STEPS = {
     "inspect_attention": Step("inspect_attention", "reports", "predict"),
     "time_variants": Step("time_variants", "reports", "train"),
     **dict.fromkeys(_REPORTS.split(), Step("reports", "reports", only_shows=True)),
+    "draw_figure": Step("draw_figure", "reports", only_shows=True),
     "track": Step("track", "reports", only_shows=True),
     **dict.fromkeys(("try_gpus", "try_networks", "try_classes"), Step("tryouts", None)),
 }

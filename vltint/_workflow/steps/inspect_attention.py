@@ -22,11 +22,11 @@ def inspect_attention(task: Task, dataset: str) -> None:
     store = feature_store(task.study, dataset, saved.model.settings.parts, saved.features)
     for video in read_record(task.input.frames, "data")["videos"] if task.study.parts else []:
         features = store.read(video["id"])
-        videos[video["id"]] = [_seen(saved, features, moment["snippet"], device) for moment in video["moments"]]
+        videos[video["id"]] = [seen_at(saved, features, moment["snippet"], device) for moment in video["moments"]]
     write_record(task.output.attention, "results", {"videos": videos})
 
 
-def _seen(saved: SavedModel, features: Features, snippet: int, device: torch.device) -> dict[str, Any]:
+def seen_at(saved: SavedModel, features: Features, snippet: int, device: torch.device) -> dict[str, Any]:
     example = replace(saved.example(features, [Event(0, 0)]), spans=[np.array([snippet])])
     # Row 0 is the empty snippet.
     kept = {stream: rows[1] for stream, rows in members(saved, collate([example]).to(device)).items()}

@@ -5,12 +5,13 @@ import logging
 import shutil
 from pathlib import Path
 
-import av
+import numpy as np
 from PIL import Image
 
 from vltint._base import fingerprints
 from vltint._base.files import write_bytes, write_record
 from vltint._base.layout import ResultPaths
+from vltint._study.study import Study
 from vltint._workflow.job import Task
 from vltint._workflow.locations import feature_store, video_files
 from vltint.data.events import Video, middle_snippet
@@ -35,20 +36,30 @@ def pick_frames(task: Task, dataset: str) -> None:
     if task.study.datasets[dataset].is_imported:
         write_record(task.output.frames, "data", {"videos": shown})
         return
-    files, extractors = video_files(task.study, dataset), build_extractors(task.study.extractors)
+    files = video_files(task.study, dataset)
     pictures = ResultPaths(task.study.name).frames / dataset
     shutil.rmtree(pictures, ignore_errors=True)
     for video in shown:
         if not (path := files[video["id"]]).is_file():
             logger.warning("%s is not on this machine, so the report shows no pictures of it.", path)
             continue
-        file, moments = VideoFile(path), sorted(video["moments"], key=lambda moment: moment["snippet"])
-        count = extractors.frames_per_snippet
-        offset = (count // 2 + 0.5) / count  # the frame that the detector saw
-        times = [(moment["snippet"] + offset) / task.study.extractors.snippets * file.duration for moment in moments]
-        for moment, frame in zip(moments, file.frames_at(times), strict=True):
-            moment["picture"] = store_picture(pictures, _jpeg(frame))
+        file = VideoFile(path)
+        times = [time_seen(task.study, moment["snippet"], file.duration) for moment in video["moments"]]
+        for moment, pixels in zip(video["moments"], pictures_at(file, times, _PICTURE_SIDES), strict=True):
+            moment["picture"] = store_picture(pictures, _jpeg(pixels))
     write_record(task.output.frames, "data", {"videos": shown})
+
+
+def time_seen(study: Study, snippet: int, duration: float) -> float:
+    """Of the snippet's frame that the detector saw."""
+    count = build_extractors(study.extractors).frames_per_snippet
+    return (snippet + (count // 2 + 0.5) / count) / study.extractors.snippets * duration
+
+
+def pictures_at(file: VideoFile, times: list[float], sides: tuple[int, int]) -> list[np.ndarray]:
+    frames = zip(sorted(times), file.frames_at(sorted(times)), strict=True)
+    by_time = {time: picture(frame, fitted_size(frame, *sides)) for time, frame in frames}
+    return [by_time[time] for time in times]
 
 
 def _candidate(video: Video, features: Features) -> dict:
@@ -69,7 +80,7 @@ def store_picture(folder: Path, jpeg: bytes) -> str:
     return name
 
 
-def _jpeg(frame: av.VideoFrame) -> bytes:
+def _jpeg(pixels: np.ndarray) -> bytes:
     buffer = io.BytesIO()
-    Image.fromarray(picture(frame, fitted_size(frame, *_PICTURE_SIDES))).save(buffer, "JPEG", quality=82)
+    Image.fromarray(pixels).save(buffer, "JPEG", quality=82)
     return buffer.getvalue()

@@ -79,7 +79,8 @@ def evaluate_dense(
     contents = [sorted([(e.start, e.end, e.sentence) for e in each] for each in file.values()) for file in annotated]
     fingerprint = fingerprints.of_value(sorted(contents))[:8]
     signed = signature(protocol, references, "task:dense", *conventions.fields, *marks, fingerprint=fingerprint)
-    return Evaluation(names, is_predicted, {name: statistics[name] for name in metrics}, metrics, signed)
+    chosen = {name: statistics[name] for name in metrics}
+    return Evaluation(names, is_predicted, chosen, metrics, signed, aligned.sentences, references)
 
 
 def _events_of(predictions: Predictions, conventions: Conventions) -> dict[str, list[Event]]:

@@ -1,0 +1,1 @@
+"""A table as LaTeX that fits the page."""
