@@ -86,3 +86,21 @@ def write_with_sound(path, seconds=6, loud=(0, 6), offset=0):
             )
         container.mux(stream.encode())
     return path
+
+
+# Four fields of colour, so that each turn and mirror gives another picture.
+UPRIGHT = (
+    np.array([[(255, 255, 255), (190, 50, 40)], [(60, 160, 70), (60, 70, 180)]], np.uint8).repeat(24, 0).repeat(32, 1)
+)
+
+
+def write_picture(path, pixels, describe=lambda stream: None, seconds=1):
+    """A still. `describe` sets what the stream says of itself."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with av.open(str(path), "w") as container:
+        stream = container.add_stream("libx264", 5, {"crf": "5"}, width=pixels.shape[1], height=pixels.shape[0])
+        describe(stream)
+        for _ in range(5 * seconds):
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(np.ascontiguousarray(pixels))))
+        container.mux(stream.encode())
+    return path

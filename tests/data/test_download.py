@@ -14,8 +14,9 @@ from videos import write_clock
 from workspaces import TINY, Workspace
 
 from vltint import InputError
+from vltint._base.files import check_free_space
 from vltint.config.data import Download
-from vltint.data.download import check_free_space, fetch
+from vltint.data.download import fetch
 
 
 @pytest.fixture

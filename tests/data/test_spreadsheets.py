@@ -33,14 +33,18 @@ def test_usual_headings_are_known(header, write):
     ("header", "message"),
     [
         ("video,start,end,words", "no column is named 'sentence'.*'words'"),
-        ("film,in,out,words", "no column is named 'video' or 'start' or 'end' or 'sentence'"),
-        ("video,start (frames),end,sentence", "no column is named 'start'"),
-        ("video,start,end,caption,description", "could be 'caption' or 'description'"),
+        ("film,in,out,words", "no column is named 'video' or 'sentence'"),
+        ("video,start (frames),end,sentence", "needs both a start and an end.*'start .frames.'"),
     ],
 )
 def test_a_refused_header_names_its_fault(header, message, write):
     with pytest.raises(InputError, match=message):
         read_annotations(write("a.csv", f"{header}\n{ROWS}"))
+
+
+def test_no_heading_wins_over_another_that_has_sentences(write):
+    with pytest.raises(InputError, match="could be 'sentence' or 'description'"):
+        read_annotations(write("a.csv", "video,start,end,sentence,description\nsoup,0,5,he stirs it,she tastes it"))
 
 
 def test_rows_are_sorted_and_the_data_sets_json_is_not(write, caplog):

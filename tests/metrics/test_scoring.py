@@ -45,7 +45,10 @@ def test_vltint_is_significantly_ahead_of_mart(shared, without_java):
 def test_a_file_does_not_differ_from_itself(write, cli, without_java):
     file = write("p.json", PERFECT | {"other": ["a dog swims"]})
     results = json.loads(cli("compare", file, file, "--references", write("r.json", TRUTH), "--json")[1])
-    assert list(results.values()) == [{"difference": 0, "low": 0, "high": 0, "p": 1}] * 6
+    assert (
+        list(results.values())
+        == [{"difference": 0, "low": 0, "high": 0, "p": 1, "wins": 0, "losses": 0, "ties": 3}] * 6
+    )
 
 
 @pytest.mark.parametrize(

@@ -73,7 +73,7 @@ def test_the_manuals_metric_ranks_files_with_intervals_and_daggers(cli, write, t
     monkeypatch.delitem(sys.modules, "recall", raising=False)
     files = [write(f"{name}.json", each) for name, each in (("poor", POOR), ("good", GOOD), ("truth", TRUTH))]
     status, table, _ = cli("score", *files[:2], "--references", files[2], "--metrics", "recall:Recall,B@4")
-    assert status == 0 and table.index("| good") < table.index("| poor") and "<u>20.00</u>† (20.0, 20.0)" in table
+    assert status == 0 and table.index("| good") < table.index("| poor") and " 20.00† (20.0, 20.0)" in table
     assert "B@4: BLEU-4; in percent; Recall: percent of" in table
     tests = json.loads(
         cli("compare", *files[:2], "--references", files[2], "--metrics", "Rec=recall:Recall", "--json")[1]

@@ -1,13 +1,17 @@
 """The upgrade redoes what an earlier release got wrong, and nothing else."""
 
 import shutil
+from functools import partial
 
 import numpy as np
+import pytest
 import yaml
 from archives import tar_of
+from av.video.stream import VideoStream
+from manual import example_blocks
 from releases import run_released, source_of
 from safetensors.torch import load_file, save_file
-from videos import without_first_second, write_clock, write_with_keyframes
+from videos import UPRIGHT, without_first_second, write_clock, write_picture, write_with_keyframes
 from workspaces import TINY, Workspace, rule_of
 
 from vltint.features import load_features
@@ -50,6 +54,33 @@ def test_misread_videos_and_annotations_end_as_in_a_new_build(tmp_path, tmp_path
     assert "extracted 3 of its 6" in old.log("extract/d/0", "custom") and features_of(old) == features_of(new)
     assert {name for name, rows in features_of(new).items() if rows != misread.get(name)} == {"cut", "late", "camera"}
     assert old.json("data/custom/d/usable/val.json") == new.json("data/custom/d/usable/val.json")
+    assert old.planned(INDEX) == set()
+
+
+@pytest.mark.parametrize(("extractors", "spoilt"), [("pixels", "mirrored"), ("colours:Colours", "mirrored, turned")])
+def test_what_version_0_2_saw_wrongly_is_redone_once_it_is_at_hand(extractors, spoilt, tmp_path, tmp_path_factory):
+    old = Workspace(tmp_path / "old")
+    write_study(old, {"train": ["plain", "mirrored"], "val": ["turned"]}, name=extractors)
+    (old / "colours.py").write_text(example_blocks("parts.md", "python")[2])
+    for name, degrees, is_mirrored in (("plain", 0, False), ("mirrored", 0, True), ("turned", 180, False)):
+        shown = partial(VideoStream.set_display_rotation, degrees=degrees, hflip=is_mirrored)
+        write_picture(old / f"videos/{name}.mp4", UPRIGHT, shown, seconds=5)
+    (old / "said").mkdir()
+    for name in ("plain", "mirrored", "turned"):
+        cues = "00:00.000 --> 00:02.000\nit is dark\n\n00:02.000 --> 00:04.000\nit is dark\nthen light\n"
+        (old / f"said/{name}.vtt").write_text("WEBVTT\n\n" + cues)
+    old.change_params(datasets={"d": {"streams": {"speech": "said/{id}.vtt"}}})
+    old.change_params(variant_settings={"env": {"model": {"streams": ["environment", "speech"]}}})
+    new = Workspace(old.copy_to(tmp_path / "new"))
+    run_released(source_of("0.2", tmp_path_factory), old, "run", ".", INDEX)
+
+    shutil.move(old / "videos", tmp_path)
+    assert "each line of its subtitles once" in old.run("vltint", "upgrade").output
+    shutil.move(tmp_path / "videos", old.root)
+    assert f"as a player shows them: {spoilt}." in old.run("vltint", "run", ".", INDEX).output
+    new.run("vltint", "run", ".", INDEX)
+    assert f"extracted {spoilt.count(',') + 1} of its 3" in old.log("extract/d/0", "custom")
+    assert old.json(INDEX)["fingerprints"]["train"] == new.json(INDEX)["fingerprints"]["train"]
     assert old.planned(INDEX) == set()
 
 

@@ -179,3 +179,20 @@ def test_a_data_set_of_the_users_is_one_file_with_its_published_scores(tmp_path)
     assert table(workspace, "main.mine.val.mart")["kind"].to_dict() == {"copy": "given", "Theirs": "published"}
     assert "Their Table 1" in workspace.text(f"{TABLES}/main.mine.val.mart.md")
     assert "Theirs" not in workspace.text(f"{TABLES}/main.mine.val.vltint.md")
+
+
+def test_a_system_says_which_fields_and_records_of_its_file_count(tmp_path):
+    videos = {name: {"timestamps": [[0, 5]], "sentences": [f"a {name} runs off"]} for name in ("dog", "cat")}
+    log = [
+        {"video": name, "sentence": f"a {name} runs off", "pred": said, "task": task}
+        for name in videos
+        for task, said in (("captioning", f"<s>a {name} sits down</s>"), ("grounding", f"a {name} runs off"))
+    ]
+    (tmp_path / "log.json").write_text(json.dumps(log))
+    workspace = untrained(tmp_path, videos, systems={"theirs": {"d": {"val": "log.json"}}})
+    assert "differ in 'task'" in workspace.snakemake("tables", check=False).output
+    workspace.change_params(systems={"theirs": {"fields": {"text": "pred"}, "where": {"task": "captioning"}}})
+    workspace.snakemake("tables")
+    (tmp_path / "log.json").unlink()
+    workspace.snakemake("tables", "--forcerun", "predict")  # from its copy
+    assert table(workspace, "main.d.val.mart").loc["theirs", "R"] == pytest.approx(50)

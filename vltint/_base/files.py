@@ -138,3 +138,11 @@ def open_arrays(path: Path, kind: str) -> Iterator[tuple[Any, dict[str, Any]]]:
 def read_arrays(path: Path, kind: str) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
     with open_arrays(path, kind) as (file, fields):
         return file.get_tensors(), fields
+
+
+def check_free_space(folder: Path, needed: int, remedy: str) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    if (free := shutil.disk_usage(folder).free) < needed:
+        raise InputError(
+            f"{folder.absolute()} has {free / 1e9:.1f} GB free, and {needed / 1e9:.1f} GB are needed. {remedy}"
+        )

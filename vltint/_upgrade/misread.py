@@ -23,7 +23,7 @@ from vltint.data.folders import list_files, match_files
 from vltint.data.splits import read_split
 from vltint.features.store import feature_path
 
-_MISREAD = "misread by version 0.1"
+MISREAD = "misread by an earlier release"
 _TOLERANCE = 1e-3  # seconds
 _FIRST_PACKETS = 64  # among which the first picture to be shown lies
 
@@ -43,14 +43,17 @@ def overlaps(study: Study) -> Iterator[Step]:
 
 
 def annotations(study: Study) -> Iterator[Step]:
-    """Version 0.1 joined a table's rows in the file's order, and several annotators' as one paragraph."""
+    """Earlier releases took the first of several readings, and repeated the lines of rolling subtitles.
+
+    Version 0.1 also joined a table's rows in the file's order, and several annotators' as one paragraph.
+    """
     for name, dataset in study.datasets.items():
         paths = DataPaths(study.name, name)
         files = [locations.annotation_file(paths, dataset, file) for each in dataset.splits.values() for file in each]
         stored = map(paths.annotations, dataset.splits)
-        if has_receipts(study.name, name) and all(map(Path.exists, (*files, *stored))) and _differ(study, name):
+        if all(map(Path.exists, (*files, *stored))) and _differ(study, name):
             description = f"Read {name}'s annotations again, since they no longer read as they are stored."
-            yield Step(description, partial(make_stale, paths.ids, _MISREAD))
+            yield Step(description, partial(make_stale, paths.ids, MISREAD))
 
 
 def _differ(study: Study, dataset: str) -> bool:
@@ -59,7 +62,8 @@ def _differ(study: Study, dataset: str) -> bool:
     try:
         for split, files in read_splits(study, dataset, keeps_copies=False).items():
             stored, references = read_split(DataPaths(study.name, dataset).annotations(split))
-            if {v.id: v for v in stored} != files[0].videos or (split != TRAIN and references != references_of(files)):
+            events = {name: video.events for name, video in files[0].videos.items()}
+            if {v.id: v.events for v in stored} != events or (split != TRAIN and references != references_of(files)):
                 return True
     except InputError:  # which the job will report
         return True
@@ -88,21 +92,21 @@ def _check_videos(study: Study, name: str, paths: DataPaths) -> Iterator[Step]:
             description = (
                 f"Extract again the videos of {name} whose times version 0.1 misread: {len(wrong)}, {a_few(wrong)}."
             )
-            yield Step(description, partial(_delete, [feature_path(paths.features, video) for video in wrong]))
+            yield Step(description, partial(delete_features, [feature_path(paths.features, video) for video in wrong]))
         for shard in (each for each in map(paths.shard, range(dataset.shards)) if each.exists()):
             if refused := [
                 video for video in read_record(shard, "data")["unusable"] if video in files and _opens(files[video])
             ]:
-                yield Step(f"Try the refused videos again: {a_few(refused)}.", partial(make_stale, shard, _MISREAD))
+                yield Step(f"Try the refused videos again: {a_few(refused)}.", partial(make_stale, shard, MISREAD))
         absent = [video for video, reason in listing["lacking"].items() if reason == "no file"]
         is_partial = bool(absent) and _has_several_archives(study, name)
         if is_partial:
             description = f"Unpack {name}'s archives again, since version 0.1 took only the first."
-            yield Step(description, partial(make_stale, paths.raw / "videos", _MISREAD))
+            yield Step(description, partial(make_stale, paths.raw / "videos", MISREAD))
         if is_partial or match_files(absent, list_files(folder, suffixes), suffixes):
             yield Step(
                 f"List {name}'s videos again, with those that were missed.",
-                partial(make_stale, paths.listing, _MISREAD),
+                partial(make_stale, paths.listing, MISREAD),
             )
     media = {role: folder for role, (folder, _) in folders.items()}
     yield Step(f"Hash {name}'s files whole.", lambda: add_aliases(study.name, _aliases(paths, listing, media), name))
@@ -125,7 +129,7 @@ def _has_several_archives(study: Study, name: str) -> bool:
     return all(map(Path.is_file, archives)) and len(group_parts(archives)) > 1
 
 
-def _delete(features: list[Path]) -> None:
+def delete_features(features: list[Path]) -> None:
     kept.forget(*features)
     for path in features:
         path.unlink(missing_ok=True)

@@ -8,7 +8,7 @@ from typing import Any
 
 from vltint._base.layout import PARAMS
 from vltint._study.load import resolve_study
-from vltint._upgrade import files, misread, models, receipts, records, shared, stamps
+from vltint._upgrade import files, misread, misread_inputs, models, receipts, records, shared, stamps
 from vltint._upgrade.settings import upgraded_settings
 from vltint._upgrade.step import Step
 from vltint._version import VERSION
@@ -37,6 +37,7 @@ class Upgrade:
         if not [folder for folder in stamps.folders_of(study.name) if stamps.is_outdated(folder)]:
             # What version 0.1 made waits for its variant to return to the study, or its videos to this machine.
             yield from (*receipts.adopt_returned(study), *misread.videos(study))
+            yield from misread_inputs.pictures(study, is_outdated=False)
             return
         yield from files.name_networks(study)
         yield from records.carry_over(study)
@@ -48,6 +49,8 @@ class Upgrade:
         yield from misread.annotations(study)
         yield from misread.overlaps(study)
         yield from misread.videos(study)
+        yield from misread_inputs.pictures(study, is_outdated=True)
+        yield from misread_inputs.subtitles(study)
         yield Step(f"Stamp the results as of version {VERSION}, and link them into .vltint/kept.", _keep_all)
 
     def preview(self) -> str:

@@ -20,7 +20,7 @@ from vltint.config.streams import StreamSettings
 from vltint.data.annotations import read_annotations, require_events
 from vltint.data.events import Video
 from vltint.data.fields import VIDEO_SUFFIXES
-from vltint.data.folders import expected_path, list_files, match_files, require_coverage, require_folder
+from vltint.data.folders import expected_path, list_files, match_files, near_video, require_coverage, require_folder
 from vltint.data.units import require_seconds
 from vltint.data.video import UnusableVideo, VideoFile
 
@@ -52,7 +52,8 @@ def settings_for(
             continue
         matched = match_files(annotations.videos, files, VIDEO_SUFFIXES)
         lacking = {name: "no file" for name in annotations.videos if name not in matched}
-        require_coverage(split, len(annotations.videos), lacking, at_least, expected_path(videos, VIDEO_SUFFIXES))
+        expected = expected_path(videos, VIDEO_SUFFIXES) + (near_video(next(iter(lacking)), videos) if lacking else "")
+        require_coverage(split, len(annotations.videos), lacking, at_least, expected)
         found[split] = [annotations.videos[name] for name in matched]
         require_seconds(found[split], _some_lengths(videos, matched), str(path))
         logger.info("%s: %d of %d videos found", split, len(matched), len(annotations.videos))

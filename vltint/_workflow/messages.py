@@ -11,6 +11,7 @@ from pathlib import Path
 from tqdm import tqdm
 
 from vltint._base.errors import InputError, JobError
+from vltint._base.printable import printable
 
 logger = logging.getLogger("vltint")
 
@@ -18,7 +19,7 @@ logger = logging.getLogger("vltint")
 def show(text: str) -> None:
     """Prints above the progress bars. Those of other processes are wiped, and draw themselves again."""
     try:
-        tqdm.write(("\r\x1b[J" if sys.stderr.isatty() else "") + text, file=sys.stderr)
+        tqdm.write(("\r\x1b[J" if sys.stderr.isatty() else "") + printable(text), file=sys.stderr)
     except OSError:  # The terminal or pipe is gone. That must not stop a run, whose logs still get every message.
         with Path(os.devnull).open("w") as nowhere:
             os.dup2(nowhere.fileno(), sys.stderr.fileno())

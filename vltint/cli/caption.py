@@ -11,6 +11,7 @@ from pathlib import Path
 import vltint
 from vltint._base.allocator import reuse_freed_memory
 from vltint._base.errors import InputError
+from vltint._base.printable import printable
 
 logger = logging.getLogger(__name__)
 
@@ -48,7 +49,7 @@ def caption(options: Namespace) -> None:
         if options.format == "text":
             # A model trained without full stops writes none, so each sentence gets a line.
             heading = [f"{name}:"] if len(options.videos) > 1 else []
-            print("\n".join(heading + [event.sentence for event in sentences]))
+            print(printable("\n".join(heading + [event.sentence for event in sentences])))
         elif options.format != "json":
             sys.stdout.write({"vtt": webvtt, "srt": srt}[options.format](sentences))
     if len(paragraphs) < len(options.videos):

@@ -9,14 +9,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from vltint._base.errors import InputError, suggest
+from vltint._base.printable import printable
 
 if TYPE_CHECKING:
     from vltint.metrics.evaluation import Evaluation
 
 
 def score(options: Namespace) -> None:
-    from vltint.metrics.scoring import evaluate
-
     names = options.names or _names(options.predictions)
     if not len(options.predictions) == len(names) == len(set(names)):
         raise InputError(f"--names: give {len(options.predictions)} different names, one for each file.")
@@ -27,8 +26,7 @@ def score(options: Namespace) -> None:
     _check_output("--table", _notes_file(options.table), (".tex",), taken)
     _check_output("--per-video", options.per_video, (".csv", ".json"), [*taken, *filter(None, [options.table])])
     is_table = bool(options.table) or len(names) > 1
-    arguments = options.references, options.protocol, options.task, _conventions(options), _metrics(options)
-    systems = dict(zip(names, evaluate(options.predictions, *arguments, tokenises=is_table), strict=True))
+    systems = dict(zip(names, _evaluate(options.predictions, options, is_table), strict=True))
 
     if options.per_video:
         rows = [{"system": name, **row} for name, each in systems.items() for row in each.per_video()]
@@ -68,10 +66,30 @@ def _check_output(option: str, path: Path | None, suffixes: Collection[str], tak
         raise InputError(f"{option} would overwrite {path}, which this command also uses. Choose another name.")
 
 
-def _conventions(options: Namespace) -> dict[str, str]:
-    for each in (each for each in options.convention if "=" not in each):
-        raise InputError(f"--convention takes KEY=VALUE, such as missing=skip; got '{each}'.")
-    return dict(each.split("=", 1) for each in options.convention)
+def _evaluate(files: list[Path], options: Namespace, tokenises: bool = False) -> list["Evaluation"]:
+    from vltint.data.choice import REFERENCE_OPTION, Choice
+    from vltint.metrics.scoring import evaluate
+
+    def choice(option: str, fields: list[str], where: list[str]) -> Choice:
+        names = dict[str, list[str]]()
+        for role, name in _pairs(f"{option}field", fields, "text=pred"):
+            names.setdefault(role, []).append(name)
+        return Choice.of(names, dict(_pairs(f"{option}where", where, "task=captioning")), option)
+
+    choices = (
+        choice("--", options.field, options.where),
+        choice(REFERENCE_OPTION, options.reference_field, options.reference_where),
+    )
+    conventions = dict(_pairs("--convention", options.convention, "missing=skip"))
+    return evaluate(
+        files, options.references, options.protocol, options.task, conventions, _metrics(options), choices, tokenises
+    )
+
+
+def _pairs(option: str, given: list[str], example: str) -> list[tuple[str, str]]:
+    for each in (each for each in given if "=" not in each):
+        raise InputError(f"{option} takes KEY=VALUE, such as {example}; got '{each}'.")
+    return [each.partition("=")[::2] for each in given]
 
 
 def _metrics(options: Namespace) -> list[str] | None:
@@ -112,13 +130,12 @@ def _rank(options: Namespace, systems: dict[str, "Evaluation"]) -> None:
 
 def compare(options: Namespace) -> None:
     from vltint.metrics.comparison import Comparison
-    from vltint.metrics.scoring import DEFAULT_PROTOCOLS, evaluate
+    from vltint.metrics.scoring import DEFAULT_PROTOCOLS
     from vltint.metrics.significance import SIGNIFICANCE
 
     files = [options.a, options.b]
     _check_output("--per-video", options.per_video, (".csv", ".json"), [*files, *options.references])
-    arguments = options.references, options.protocol, options.task, _conventions(options), _metrics(options)
-    comparison = Comparison(*evaluate(files, *arguments))
+    comparison = Comparison(*_evaluate(files, options))
     results = comparison.tests(options.resamples, options.seed)
     if options.per_video:
         _write_per_video(options.per_video, comparison.per_video)
@@ -147,6 +164,4 @@ def compare(options: Namespace) -> None:
 
 
 def _wrapped(text: str, label: str) -> str:
-    """A system's text may hold codes that a terminal would obey."""
-    plain = "".join(character if character.isprintable() else " " for character in text)
-    return textwrap.fill(plain, 110, initial_indent=label, subsequent_indent=" " * len(label))
+    return textwrap.fill(printable(text), 110, initial_indent=label, subsequent_indent=" " * len(label))

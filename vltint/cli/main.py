@@ -112,6 +112,10 @@ def _parser() -> argparse.ArgumentParser:
         subparser.add_argument(
             "--per-video", type=Path, metavar="FILE", help="write each video's scores: .csv or .json"
         )
+        for option, what in (("--", "predictions"), ("--reference-", "references")):
+            holds, count = f"which holds the {what}' id, text, times, start or end", f"the {what}' records that count"
+            subparser.add_argument(f"{option}field", action="append", default=[], metavar="ROLE=NAME", help=holds)
+            subparser.add_argument(f"{option}where", action="append", default=[], metavar="KEY=VALUE", help=count)
         subparser.add_argument("--json", action="store_true")
 
     captions = add("caption", caption, "Caption videos that have no annotations.")

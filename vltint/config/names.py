@@ -6,6 +6,7 @@ from typing import Literal, get_args
 Protocol = Literal["mart", "vltint", "coco", "activitynet"]
 PROTOCOL_NAMES: tuple[Protocol, ...] = get_args(Protocol)
 Section = Literal["ours", "given", "control", "published"]  # of a table's rows
+FieldRole = Literal["id", "text", "times", "start", "end", "records"]
 Width = Literal["auto", "column", "page"]
 Spread = Literal["auto", "beside", "below", "none"]  # where a table puts a deviation or an interval
 CIDER = "C"

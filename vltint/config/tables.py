@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, Field, StrictBool, field_validator, model_
 from vltint.config.base import Name, OneOrMore, Settings, is_off
 from vltint.config.metrics import MetricName
 from vltint.config.names import Protocol, Spread, Width
-from vltint.config.text import LatexKey, Text
+from vltint.config.text import Citation, LatexKey, Text
 
 Axis = Literal["dataset", "split", "protocol"]
 Decimals = Annotated[int, Field(ge=0, le=6)]
@@ -35,7 +35,7 @@ class Layout(Settings):
 class Printed(Settings):
     short_form = "name"
     name: Text | None = None
-    cite: LatexKey | None = None
+    cite: Citation | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -53,7 +53,7 @@ class Entry(Settings):
     row: str | None = None
     published: str | None = None
     name: Text | None = None
-    cite: LatexKey | None = None
+    cite: Citation | None = None
     # Of a published row that is typed in. Its scores are by split, where "" stands for the table's only one.
     source: str | None = None
     protocol: Literal[Protocol, "unknown"] | None = None

@@ -35,10 +35,11 @@ def _latex_or_text(given: Any) -> Any:
 
 
 def _latex_key(key: str) -> str:
-    if not re.fullmatch(r"[A-Za-z0-9:./_+-]+(, ?[A-Za-z0-9:./_+-]+)*", key):
+    if key and not re.fullmatch(r"[A-Za-z0-9:./_+-]+(, ?[A-Za-z0-9:./_+-]+)*", key):
         raise ValueError(f"'{key}' is a key in LaTeX, so use letters, digits and : . / _ + -")
     return key
 
 
 Text = Annotated[str | Latex, BeforeValidator(_latex_or_text)]
 LatexKey = Annotated[str, AfterValidator(_latex_key)]
+Citation = Annotated[LatexKey, BeforeValidator(lambda given: "" if given is False else given)]

@@ -9,14 +9,16 @@ from pathlib import Path
 from typing import Any
 
 from vltint._base.errors import InputError
-from vltint.data import annotators, cues, fields, records, spreadsheet
+from vltint.data import annotators, cues, fields, records
+from vltint.data.choice import Choice
 from vltint.data.events import Event, Video
+from vltint.data.field_names import meaning_of
 from vltint.data.splits import References
-from vltint.data.workbook import text_of
 
 logger = logging.getLogger(__name__)
 
 _SUBSETS = {"train": "training", "val": "validation", "test": "testing"}
+_ROUNDING = 1.0  # seconds
 
 
 @dataclass(frozen=True)
@@ -46,19 +48,20 @@ def read_annotations(
 
     Of a file with several subsets, reads the one named `split`, or else those `holding` any of these ids.
     """
-    return _annotations(Path(path), _choose_subset(Path(path), _read_entries(Path(path), split), split, holding))
+    return _annotations(
+        Path(path), _choose_subset(Path(path), _read_entries(Path(path), Choice(), split), split, holding)
+    )
 
 
-def read_references(path: Path, holding: Collection[str], content: Any = None) -> Annotations:
+def read_references(path: Path, holding: Collection[str], choice: Choice, content: Any = None) -> Annotations:
     """To score against, which uses no repair. `content` is what a JSON file would hold, and `path` then names it."""
-    entries = _read_entries(path) if content is None else _json_entries(path, content)
+    entries = _read_entries(path, choice) if content is None else _entries(path, content, choice)
     return _annotations(path, _choose_subset(path, entries, None, holding), tells_of_repairs=False)
 
 
 def _annotations(path: Path, entries: dict[str, _Entry], tells_of_repairs: bool = True) -> Annotations:
     if not entries:
         raise InputError(f"{path} holds no videos. Is it the right file?")
-    fields.warn_of_near_ids(entries, str(path))
     repairs: Counter[str] = Counter()
     videos, paragraphs, alternatives = {}, {}, dict[str, list[str]]()
     for name, entry in entries.items():
@@ -150,75 +153,76 @@ def _repaired(entry: _Entry, repairs: Counter[str]) -> tuple[Event, ...]:
     return tuple(ordered)
 
 
-def _read_entries(path: Path, split: str | None = None) -> dict[str, _Entry]:
+def _read_entries(path: Path, choice: Choice, split: str | None = None) -> dict[str, _Entry]:
     if cues.is_subtitles(path):
         return {name: _Entry(events, is_rows=True) for name, events in cues.events_by_video(path).items()}
-    text = text_of(path, split)
-    if not records.is_table(path, text):
-        return _json_entries(path, records.parse_records(path, text))
-    if spreadsheet.holds_records(path, text):
-        return _json_entries(path, spreadsheet.read_records(path, text))
-    table = spreadsheet.read_events(path, text)
-    return {
-        name: _Entry(events, table.durations.get(name), is_rows=True, annotators=table.annotators.get(name, ()))
-        for name, events in table.events.items()
-    }
+    return _entries(path, records.content_of(path, choice, split), choice)
 
 
-def _json_entries(path: Path, content: Any) -> dict[str, _Entry]:
-    if (listed := records.records_in(content)) is not None:
-        return fields.by_video(records.by_id(listed, path), str(path), _entry)
-    if isinstance(content, dict) and isinstance(content.get("database"), dict):
-        content = content["database"]
-    if not isinstance(content, dict):
-        raise InputError(f"{path} must map each video's id to its timestamps and sentences, or to a paragraph.")
-    if isinstance(content.get("results"), dict) and "sentences" not in content["results"]:
-        raise InputError(f"{path} holds predictions ('results'), where annotations are expected. Swap the files?")
-    return fields.by_video(content, str(path), _entry)
-
-
-def _entry(value: Any, where: str) -> _Entry:
-    if isinstance(value, str):
-        return _Entry([], paragraphs=(value,))
-    if isinstance(value, list) and len(value) == 1 and isinstance(value[0], dict) and "sentences" in value[0]:
-        return _entry(value[0], where)  # a record in ActivityNet's form, which may have a duration
-    if isinstance(value, list):
-        return _listed_entry(records.said_in(value, where), where)
-    if not isinstance(value, dict):
-        raise InputError(f"{where}: expected 'timestamps' and 'sentences', or a paragraph; got {fields.shown(value)}.")
-    if "annotations" in value:
-        items = _list(value, "annotations", where)
-        if not all(isinstance(item, dict) for item in items):
-            raise InputError(f"{where}: each of 'annotations' needs a 'segment' and a 'sentence'.")
-        spans, sentences = [item.get("segment") for item in items], [item.get("sentence") for item in items]
-    else:
-        spans, sentences = _list(value, "timestamps", where), _list(value, "sentences", where)
-    if len(spans) != len(sentences):
-        raise InputError(f"{where}: {len(spans)} timestamps but {len(sentences)} sentences. Give each event both.")
-    events = [
-        Event(*fields.span(span, f"{where}, event {number}"), fields.sentence(text, f"{where}, event {number}"))
-        for number, (span, text) in enumerate(zip(spans, sentences, strict=True), start=1)
+def _entries(path: Path, content: Any, choice: Choice) -> dict[str, _Entry]:
+    described = records.read_videos(content, path, "references", choice)
+    entries = {name: _entry(each, f"{path}, video {name}") for name, each in described.items()}
+    # A field of that name beside each event may as well hold the event's length.
+    of_rows = [
+        (name, Event(*said[0].span), length)
+        for name, each in described.items()
+        for item, said in zip(each.items, each.said, strict=True)
+        if len(said) == 1
+        and said[0].span
+        and entries[name].duration is None
+        and (length := _field(item.value, "duration"))
     ]
-    duration = None if value.get("duration") in (None, "") else fields.seconds(value["duration"], f"{where}, duration")
-    if duration is not None and duration <= 0:
-        raise InputError(f"{where}: the duration is {duration:g}. Give the video's length, or leave it out.")
-    subset = value.get("subset")
-    return _Entry(events, duration, None if subset is None else str(subset))
+    return entries | {name: replace(entries[name], duration=each) for name, each in _durations(path, of_rows).items()}
 
 
-def _listed_entry(said: list[records.TimedText], where: str) -> _Entry:
-    events = [Event(*each.span, fields.sentence(each.text, where)) for each in said if each.span]
+def _field(record: Any, role: str) -> Any:
+    found = [value for key, value in record.items() if meaning_of(key).role == role] if isinstance(record, dict) else []
+    return next((value for value in found if value is not None and str(value).strip()), None)
+
+
+def _entry(described: records.Described, where: str) -> _Entry:
+    said, first = described.texts, described.items[0].value
+    events = [
+        Event(*each.span, fields.sentence(each.text, f"{where}, event {number}"))
+        for number, each in enumerate(said, 1)
+        if each.span
+    ]
     if 0 < len(events) < len(said):
         raise InputError(
             f"{where}: only some texts have times. Give them to all, as events, or to none, as references."
         )
-    return _Entry(events, paragraphs=() if events else tuple(each.text for each in said), is_rows=True)
+    entry = _Entry(events, paragraphs=() if events else tuple(each.text for each in said), is_rows=True)
+    if not isinstance(first, dict):
+        return entry
+    subset = None if first.get("subset") is None else str(first["subset"])
+    if len(described.items) > 1 or (len(said) == 1 and events and not {"sentences", "annotations"} & first.keys()):
+        writers = [str(_field(item.value, "annotator") or "").strip().casefold() for item in described.items]
+        by_event = [writer for writer, texts in zip(writers, described.said, strict=True) for _ in texts]
+        return replace(entry, subset=subset, annotators=by_event if events and any(writers) else ())
+    given = _field(first, "duration")
+    if (
+        duration := None if given is None else fields.seconds(given, f"{where}, duration")
+    ) is not None and duration <= 0:
+        raise InputError(f"{where}: the duration is {duration:g}. Give the video's length, or leave it out.")
+    return replace(entry, duration=duration, subset=subset, is_rows=not {"sentences", "annotations"} & first.keys())
 
 
-def _list(value: dict[str, Any], key: str, where: str) -> list[Any]:
-    if not isinstance(value.get(key), list):
-        raise InputError(f"{where}: '{key}' is missing or is not a list. Its keys are {fields.shown(list(value))}.")
-    return value[key]
+def _durations(path: Path, cells: list[tuple[str, Event, Any]]) -> dict[str, float]:
+    try:
+        rows = [(name, event, fields.seconds(cell, f"{path}, video {name}")) for name, event, cell in cells]
+    except InputError as error:
+        logger.warning("%s The column of durations is not used.", error)
+        return {}
+    if all(abs(event.end - event.start - length) <= _ROUNDING for _, event, length in rows) and any(
+        event.start > _ROUNDING for _, event, _ in rows
+    ):
+        return {}
+    durations = {name: length for name, _, length in rows}
+    for name, event, length in rows:
+        if length != durations[name] or length <= max(min(event.start, event.end), event.end / 2, 0):
+            logger.warning("%s: the column of durations is not used: for %s it is not the video's length.", path, name)
+            return {}
+    return durations
 
 
 def _choose_subset(

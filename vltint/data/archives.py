@@ -15,10 +15,10 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from itertools import accumulate
 from pathlib import Path, PurePosixPath
-from typing import IO, Any, Self
+from typing import IO, Any, NamedTuple, Self
 
 from vltint._base.errors import InputError, a_few
-from vltint._base.files import atomic
+from vltint._base.files import atomic, check_free_space
 from vltint._base.progress import bar
 
 logger = logging.getLogger(__name__)
@@ -32,6 +32,15 @@ _STARTS = {
 }
 # tarfile's own streaming skips gzip's checksum, and stops after the first of several compressed streams.
 _DECOMPRESSORS: dict[str | None, Callable[[Any], Any]] = {"gzip": gzip.open, "bzip2": bz2.open, "xz": lzma.open}
+
+
+_MOST_HOLES = 64 * 1024**2  # bytes
+
+
+class Member(NamedTuple):
+    path: PurePosixPath
+    size: int  # as declared
+    content: IO[bytes]
 
 
 class DamagedArchive(Exception):
@@ -79,11 +88,13 @@ def _unpack_one(parts: Sequence[Path], folder: Path, suffixes: tuple[str, ...]) 
     found, name = 0, " + ".join(map(str, parts))
     try:
         with reading_archive():
-            for path, content in bar(members(parts), f"unpack {parts[0].name}", "file"):
+            for path, size, content in bar(members(parts), f"unpack {parts[0].name}", "file"):
                 target = folder / path
                 if path.is_absolute() or not target.resolve().is_relative_to(folder.resolve()):
                     raise InputError(f"{name} holds '{path}', which would land outside {folder}. Get a sound copy.")
                 if path.name.lower().endswith(suffixes):
+                    remedy = f"{name} declares that much for '{path}'. Free some space, or get a sound copy."
+                    check_free_space(folder, size, remedy)
                     while target.exists():  # both are kept, so that the listing can tell whether they differ
                         target = target.parent / "again" / target.name
                     with atomic(target) as partial, partial.open("wb") as file:
@@ -97,23 +108,23 @@ def _unpack_one(parts: Sequence[Path], folder: Path, suffixes: tuple[str, ...]) 
     return found
 
 
-def members(parts: Sequence[Path]) -> Iterator[tuple[PurePosixPath, IO[bytes]]]:
+def members(parts: Sequence[Path]) -> Iterator[Member]:
     kind = _kind(parts[0])
     with io.BufferedReader(_Joined(parts)) as joined, _DECOMPRESSORS.get(kind, nullcontext)(joined) as stream:
         yield from _zipped(stream) if kind == "zip" else _tarred(stream)
 
 
-def _zipped(stream: IO[bytes]) -> Iterator[tuple[PurePosixPath, IO[bytes]]]:
+def _zipped(stream: IO[bytes]) -> Iterator[Member]:
     with zipfile.ZipFile(stream) as archive:
         for info in (info for info in archive.infolist() if not info.is_dir()):
             try:
                 content = archive.open(info)
             except RuntimeError as error:  # a password, or a compression that Python lacks
                 raise InputError(f"{info.filename} cannot be unzipped ({error}). Unpack its archive first.") from error
-            yield PurePosixPath(info.filename), content
+            yield Member(PurePosixPath(info.filename), info.file_size, content)
 
 
-def _tarred(stream: IO[bytes]) -> Iterator[tuple[PurePosixPath, IO[bytes]]]:
+def _tarred(stream: IO[bytes]) -> Iterator[Member]:
     has_ended = False
 
     class Header(tarfile.TarInfo):
@@ -135,7 +146,12 @@ def _tarred(stream: IO[bytes]) -> Iterator[tuple[PurePosixPath, IO[bytes]]]:
     with tarfile.open(fileobj=stream, mode="r|", tarinfo=Header, ignore_zeros=True) as tar:
         for member in tar:
             if member.isfile() and (content := tar.extractfile(member)):
-                yield PurePosixPath(member.name), content
+                # The holes of a sparse file take no room in the archive, and no video has many.
+                filled: Any = [(0, member.size)] if member.sparse is None else member.sparse
+                stored = sum(size for _, size in filled)
+                if member.size > 2 * stored + _MOST_HOLES:
+                    raise tarfile.ReadError(f"'{member.name}' declares {member.size:,} bytes, and holds {stored:,}")
+                yield Member(PurePosixPath(member.name), member.size, content)
 
 
 class _Joined(io.RawIOBase):

@@ -1,7 +1,6 @@
 """Downloads that try each address in turn, and are verified. Only a failed checksum deletes what has arrived."""
 
 import logging
-import shutil
 from pathlib import Path
 from urllib.parse import urldefrag
 
@@ -11,8 +10,9 @@ from vltint._base import fingerprints
 from vltint._base.errors import InputError
 from vltint._base.files import atomic
 from vltint._base.secrets import without_secrets
+from vltint._base.userfiles import MAX_FILE_BYTES
 from vltint.config.data import Download
-from vltint.data.archives import DamagedArchive, members, reading_archive
+from vltint.data.archives import DamagedArchive, Member, members, reading_archive
 from vltint.data.transfer import WEB_PAGE, Refused, Transfer, is_web_page
 
 logger = logging.getLogger(__name__)
@@ -82,10 +82,16 @@ def _verify(path: Path, sha256: str | None) -> None:
         raise _WrongBytes(f"its checksum is {found}, not {sha256}")
 
 
+def _whole(member: Member) -> bytes:
+    if member.size > MAX_FILE_BYTES:
+        raise Refused(f"its {member.path.name} is larger than the limit of {MAX_FILE_BYTES >> 20} MiB")
+    return member.content.read()
+
+
 def _take_member(archive: Path, name: str, sha256: str | None, target: Path) -> None:
     try:
         with reading_archive():  # to its end, where its checksum is
-            found = [content.read() for path, content in members([archive]) if path.name == name]
+            found = [_whole(member) for member in members([archive]) if member.path.name == name]
     except DamagedArchive as error:
         raise _WrongBytes(f"it is not a sound archive ({error})") from error
     if not found:
@@ -93,11 +99,3 @@ def _take_member(archive: Path, name: str, sha256: str | None, target: Path) -> 
     with atomic(target) as partial:
         partial.write_bytes(found[0])
         _verify(partial, sha256)
-
-
-def check_free_space(folder: Path, needed: int, remedy: str) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    if (free := shutil.disk_usage(folder).free) < needed:
-        raise InputError(
-            f"{folder.absolute()} has {free / 1e9:.1f} GB free, and {needed / 1e9:.1f} GB are needed. {remedy}"
-        )

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,6 +17,11 @@ class Event:
     start: float
     end: float
     sentence: str = ""
+
+
+class TimedText(NamedTuple):
+    text: str
+    span: tuple[float, float] | None = None  # as given
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,8 @@ VIDEO_SUFFIXES = (
     *(".mts", ".m2ts", ".ts", ".flv", ".wmv", ".asf", ".mpg", ".mpeg", ".vob", ".3gp", ".ogv", ".mxf"),
 )
 
+_LANGUAGE = re.compile(r"\.(?!ts$)([a-z]{2}|eng)([-_][A-Za-z]{2,4})?$")  # as players and yt-dlp name subtitles
+_IN_BRACKETS = re.compile(r"\[([\w-]+)\](?:\.[\w-]+)*$")  # as yt-dlp names a download: Title [id].mp4
 _CLOCK = re.compile(r"(?:(\d+):)?(\d+):([0-5]?\d(?:\.\d+)?)")
 _NUMBER = re.compile(r"([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)(?:s|secs?|seconds?)?")
 _DATE = re.compile(r"(?i)\d[-/.]\d+[-/.]\d|\d ?[ap]m\b|\d[-. ]+[a-z]{3}\b|^[a-z]{3}[-. ]+\d")
@@ -118,10 +120,19 @@ def without_extension(name: str) -> str:
     return name.rpartition(".")[0] if name.lower().endswith(VIDEO_SUFFIXES) else name
 
 
+def without_language(name: str) -> str:
+    return _LANGUAGE.sub("", name)
+
+
+def inner_id(name: str) -> str:
+    """The id within a name such as `Title [id]` or `id.en`."""
+    return found[1] if (found := _IN_BRACKETS.search(name)) else without_language(name)
+
+
 def match_ids(wanted: Iterable[str], available: Iterable[str]) -> dict[str, str]:
     """Pairs ids one to one: exactly where possible, then with `v_` added or removed, then without one side's extension.
 
-    Last, numbers match without the leading zeros that a spreadsheet drops.
+    Last, an id matches a download's `Title [id]`, and a number matches without the zeros that a spreadsheet drops.
     Each id is judged by itself, because some YouTube ids begin with `v_`.
     """
     free, unmatched, pairs = set(available), list(wanted), dict[str, str]()
@@ -133,12 +144,13 @@ def match_ids(wanted: Iterable[str], available: Iterable[str]) -> dict[str, str]
                 if name not in pairs and (found := by_spelling.pop(spell(bare_wanted(name)), None)):
                     pairs[name] = found
                     free.remove(found)
-    wanted_numbers, free_numbers = _by_number(name for name in unmatched if name not in pairs), _by_number(free)
-    return pairs | {name: free_numbers[number] for number, name in wanted_numbers.items() if number in free_numbers}
+    wanted_keys, free_keys = _by_key(name for name in unmatched if name not in pairs), _by_key(free)
+    return pairs | {name: free_keys[key] for key, name in wanted_keys.items() if key in free_keys}
 
 
-def _by_number(names: Iterable[str]) -> dict[str, str]:
-    """Those that are the only spelling of their number."""
-    numbers = {name: name.lstrip("0") for name in names if name.isdecimal()}
-    counts = Counter(numbers.values())
-    return {number: name for name, number in numbers.items() if counts[number] == 1}
+def _by_key(names: Iterable[str]) -> dict[str, str]:
+    """Those that are the only spelling of their id."""
+    inner = {name: found[1] if (found := _IN_BRACKETS.search(name)) else name.removeprefix("v_") for name in names}
+    keys = {name: key.lstrip("0") if key.isdecimal() else key for name, key in inner.items()}
+    counts = Counter(keys.values())
+    return {key: name for name, key in keys.items() if counts[key] == 1}

@@ -2,13 +2,19 @@
 
 import os
 import re
+import shlex
 import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
+from typing import TypeVar
 
 from vltint._base.errors import InputError, a_few
-from vltint.data.fields import USUAL_VIDEO_SUFFIXES, match_ids
+from vltint.data.fields import USUAL_VIDEO_SUFFIXES, VIDEO_SUFFIXES, inner_id, match_ids, without_extension
+
+T = TypeVar("T")
+
+_PICTURES = (".jpg", ".jpeg", ".png", ".bmp", ".webp")
 
 
 def list_files(folder: Path, suffixes: tuple[str, ...]) -> list[str]:
@@ -24,14 +30,23 @@ def list_files(folder: Path, suffixes: tuple[str, ...]) -> list[str]:
     return sorted(found)
 
 
+def with_inner_ids(by_name: Mapping[str, list[T]]) -> dict[str, list[T]]:
+    """Each file is also found by the id within its name, unless another file has that very name."""
+    inner: dict[str, list[T]] = defaultdict(list)
+    for name, files in by_name.items():
+        inner[inner_id(name)] += [file for file in files if file not in inner[inner_id(name)]]
+    return inner | dict(by_name)
+
+
 def match_files(ids: Iterable[str], files: Collection[str], suffixes: tuple[str, ...]) -> dict[str, list[str]]:
     """The files that could be each id's. An id may give the extension or its path, and may lack or add `v_`."""
-    by_name = defaultdict(list)
+    by_name: dict[str, list[str]] = defaultdict(list)
     for file in files:
         path = unicodedata.normalize("NFC", file)
         bare = path[: -next(len(suffix) for suffix in suffixes if path.lower().endswith(suffix))]
         for name in {path, bare, path.rpartition("/")[2], bare.rpartition("/")[2]}:
             by_name[name].append(file)
+    by_name = with_inner_ids(by_name)
     ids, whole = list(ids), {unicodedata.normalize("NFC", file): file for file in files}
     found = {name: by_name[spelling] for name, spelling in match_ids(ids, by_name).items()}
     for name in (name for name in ids if name not in found):  # a path from above the folder
@@ -66,12 +81,28 @@ def require_coverage(split: str, total: int, lacking: Mapping[str, str], at_leas
 
 def near_miss(name: str, folder: Path, files: Iterable[str]) -> str:
     """A clause on a feature file whose name holds this id and more, if there is one."""
-    bare = name.removeprefix("v_")
     for file in files:
-        if found := re.search(rf"(?<![^\W_])(?:v_)?{re.escape(bare)}(?![^\W_])", file):
+        if found := _within(name).search(file):
             pattern = folder / f"{file[: found.start()]}{{id}}{file[found.end() :]}"
             return f". There is {folder / file}: to read such files, give '{pattern}' under 'streams'"
     return ""
+
+
+def _within(name: str) -> re.Pattern[str]:
+    return re.compile(rf"(?<![^\W_])(?:v_)?{re.escape(without_extension(name).removeprefix('v_'))}(?![^\W_])")
+
+
+def near_video(name: str, folder: Path) -> str:
+    """A clause on what the folder has of a video that it lacks, if it has anything."""
+    pattern = _within(name)
+    found = [path for path in map(Path, list_files(folder, ("",))) if pattern.search(path.as_posix())]
+    if len(pictures := [path for path in found if path.suffix.lower() in _PICTURES]) > 1:
+        place, ending = folder / pictures[0].parent, pictures[0].suffix
+        command = f"ffmpeg -framerate RATE -pattern_type glob -i {shlex.quote(f'{place}/*{ending}')} ID.mp4"
+        return f". {place} is a folder of pictures, which is not read. Make a video of each, with: {command}"
+    if videos := [path for path in found if path.name.lower().endswith(VIDEO_SUFFIXES)]:
+        return f". There is {folder / videos[0]}: name each file by its id alone, or as 'Title [id]'"
+    return f". There is {folder / found[0]}, which is not read as a video. Features need --features" if found else ""
 
 
 def expected_path(folder: Path, suffixes: tuple[str, ...]) -> str:

@@ -1,16 +1,29 @@
 """Predictions: the field's {"results": {id: [{"sentence": ..., "timestamp": [start, end]}]}}, and other systems'."""
 
 import os
+import re
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, Self
 
 from vltint._base.errors import InputError
 from vltint._base.files import check_format
-from vltint.data import fields, records, spreadsheet
-from vltint.data.records import TimedText
-from vltint.data.workbook import text_of
+from vltint.data import fields, records
+from vltint.data.choice import Choice
+from vltint.data.events import TimedText
+
+_NUMBER = r"[_#:-]{1,2}(?:seg(?:ment)?|clip|event|step|part)?[_-]?\d+(?:\.\d+)?"
+_CLIP_IDS = [re.compile(rf"(?i)(.+?)((?:{_NUMBER}){{{count}}})") for count in (1, 2)]  # a number, or a start and an end
+
+
+def _as_one_video(events: list[TimedText]) -> list[TimedText]:
+    """Times that do not rise from clip to clip are each clip's own, and say nothing of their order."""
+    starts = [each.span[0] for each in events if each.span]
+    is_rising = len(starts) == len(events) and all(first < second for first, second in pairwise(starts))
+    return events if is_rising else [TimedText(each.text) for each in events]
 
 
 @dataclass(frozen=True)
@@ -40,42 +53,49 @@ class Predictions:
         }
         return {"results": results} | ({"events": "automatic"} if self.is_automatic else {})
 
+    def with_clips_joined(self, videos: Collection[str]) -> Self:
+        """Ids such as kite_0 and kite_1 are taken for clips of these videos, in the order of their numbers."""
+        for clip in _CLIP_IDS:
+            parts = {name: found for name in self.videos if (found := clip.fullmatch(fields.without_extension(name)))}
+            if fields.match_ids(videos, {found[1] for found in parts.values()}):
+                joined: dict[str, list[TimedText]] = {}
+                for name in sorted(parts, key=lambda name: list(map(float, re.findall(r"[\d.]+", parts[name][2])))):
+                    joined.setdefault(parts[name][1], []).extend(self.videos[name])
+                return replace(self, videos={name: _as_one_video(events) for name, events in joined.items()})
+        return self
+
     def renamed(self, spellings: dict[str, str]) -> Self:
         return replace(self, videos={name: self.videos[spelling] for name, spelling in spellings.items()})
 
 
-def read_predictions(path: str | os.PathLike[str]) -> dict[str, list[str]]:
-    """Returns each video's sentences by start time, or in file order without times. Raises InputError."""
-    return load_predictions(Path(path)).sentences
+def read_predictions(
+    path: str | os.PathLike[str], *, fields: Mapping[str, Any] | None = None, where: Mapping[str, Any] | None = None
+) -> dict[str, list[str]]:
+    """Returns each video's sentences by start time, or in file order without times. Raises InputError.
+
+    `fields` and `where` are as for `vltint.score`.
+    """
+    predictions = load_predictions(Path(path), choice := Choice.of(fields, where))
+    choice.require_used(str(path))
+    return predictions.sentences
 
 
-def load_predictions(path: Path) -> Predictions:
-    text = text_of(path)
-    if records.is_table(path, text):
-        return predictions_from(spreadsheet.read_records(path, text), path)
-    return predictions_from(records.parse_records(path, text), path)
+def load_predictions(path: Path, choice: Choice | None = None) -> Predictions:
+    choice = choice or Choice.of(None, None)
+    return predictions_from(records.content_of(path, choice), path, choice)
 
 
-def predictions_from(content: Any, path: Path) -> Predictions:
+def predictions_from(content: Any, path: Path, choice: Choice) -> Predictions:
     """Reads what a JSON file holds. `path` is for messages."""
-    is_automatic = isinstance(content, dict) and content.get("events") == "automatic" and "results" in content
-    if (listed := records.records_in(content)) is not None:
-        content = records.by_id(listed, path)
-    elif isinstance(content, dict) and isinstance(content.get("results"), dict):
-        if isinstance(content.get("format"), int):
-            check_format(path, "results", content)
-        content = content["results"]
-    if not isinstance(content, dict) or not content:
+    is_wrapped = isinstance(content, dict) and isinstance(content.get("results"), dict)
+    if is_ours := is_wrapped and isinstance(content.get("format"), int):
+        check_format(path, "results", content)
+    described = records.read_videos(content, path, "predictions", choice, is_verbatim=is_ours)
+    if not (videos := {name: each.texts for name, each in described.items()}):
         raise InputError(f'{path} holds no predictions. Expected {{"results": {{"id": [{{"sentence": ...}}]}}}}.')
-    videos = fields.by_video(content, str(path), _events)
-    fields.warn_of_near_ids(videos, str(path))
-    return Predictions(path, videos, is_automatic)
-
-
-def _events(value: Any, where: str) -> list[TimedText]:
-    events = records.said_in(value, where)
-    if len({said.span is None for said in events}) > 1:
+    for name in (name for name, events in videos.items() if len({said.span is None for said in events}) > 1):
         raise InputError(
-            f"{where}: only some sentences have a 'timestamp', so their order is unclear. Give all or none."
+            f"{path}, video {name}: only some sentences have a 'timestamp', so their order is unclear. "
+            "Give all or none."
         )
-    return events
+    return Predictions(path, videos, is_wrapped and content.get("events") == "automatic")

@@ -1,158 +1,173 @@
-"""Sentences as other systems store them: lists of records and JSON Lines, under the usual names for each field."""
+"""A file of predictions or references, in any layout, as what it says of each video."""
 
 import json
 import re
-from collections.abc import Collection, Iterable
-from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from vltint._base.errors import InputError
+from vltint._base.errors import InputError, listed
 from vltint._base.userfiles import parse_json
-from vltint.data import fields
+from vltint.data import doubts, fields, spreadsheet
+from vltint.data.choice import Choice, value_at
+from vltint.data.doubts import Item
+from vltint.data.events import TimedText
+from vltint.data.field_names import Side, id_rank, meaning_of, plain, roles_in
+from vltint.data.reader import Reader, keys_of, warn_of_removed
+from vltint.data.workbook import WORKBOOK_SUFFIXES, text_of
 
-Span = tuple[float, float]
-
-# Without case or punctuation. Of several ids the first counts, since COCO's `id` numbers the caption.
-IDS = (
-    *("videoid", "imageid", "vid", "vname", "videoname", "youtubeid", "video"),
-    *("videofile", "videopath", "filename", "file", "clip", "id", "filepath", "path", "clipid", "clipname", "videos"),
-)
-SENTENCES = {"sentence", "caption", "text", "description", "paragraph", "prediction", "pred", "predcaption"} | {
-    *("predictedcaption", "generatedcap", "generatedcaption", "generatedtext", "hypothesis", "answer", "output"),
-    "response",
-}
-SPANS = {"timestamp", "timestamps", "segment", "segments", "span", "time", "times", "interval"}
-WRITTEN_SENTENCES = {"sentences", "captions", "descriptions", "narration", "annotation"}  # only as a table's heading
-STARTS = {"start", "starttime", "startsec", "begin", "from", "begintime", "starttimestamp", "timestampstart"}
-ENDS = {"end", "endtime", "endsec", "stop", "to", "stoptime", "endtimestamp", "stoptimestamp", "timestampend", "finish"}
-_LISTS = {"sentences", "captions", "events", "annotations", "predictions"}
-WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 _LINES = (".jsonl", ".ndjson")
-_WRAPPERS = ("results", "annotations", "predictions")
-_TIMES_IN_TEXT = re.compile(r"(?:^|(?<=[.\n]))\s*(\d+(?:\.\d+)?) ?- ?(\d+(?:\.\d+)?) seconds[,:] ")
+_WRAPPERS = re.compile(
+    r"(results?|annotations?|pred(iction)?s?|references|database|data|sentences|captions|samples|items|records|outputs|videos)"
+)
 
 
-class TimedText(NamedTuple):
-    text: str
-    span: Span | None = None  # as given
+class Described(NamedTuple):
+    """One video."""
+
+    items: list[Item]  # its records, or the one value that its id maps to
+    said: list[list[TimedText]]  # by each of those
+
+    @property
+    def texts(self) -> list[TimedText]:
+        return [each for said in self.said for each in said]
 
 
-def is_table(path: Path, text: str) -> bool:
-    suffix = path.suffix.lower()
-    return suffix in (".csv", ".tsv", *WORKBOOK_SUFFIXES) or (
+def content_of(path: Path, choice: Choice, sheet: str | None = None) -> Any:
+    """What a JSON file holds. JSON Lines and a table give a list of records."""
+    text, suffix = text_of(path, sheet, choice), path.suffix.lower()
+    if suffix in (".csv", ".tsv", *WORKBOOK_SUFFIXES) or (
         suffix not in (".json", *_LINES) and text.lstrip()[:1] not in "{["
-    )
-
-
-def parse_records(path: Path, text: str) -> Any:
-    """JSON, or JSON Lines as a list."""
+    ):
+        return spreadsheet.read_rows(path, text, choice)
     try:
-        content = parse_json(path, text)
+        return parse_json(path, text)
     except InputError as error:
         cause = error.__cause__
         is_lines = isinstance(cause, json.JSONDecodeError) and cause.msg == "Extra data" and cause.colno < 10
         if not (is_lines and "\n" not in text[: cause.pos].strip()):  # type: ignore[union-attr]
             raise
-        lines = enumerate(text.split("\n"), start=1)
-        return [parse_json(path, line, number) for number, line in lines if line.strip()]
-    return [content] if path.suffix.lower() in _LINES and _is_record(content) else content
+        return [parse_json(path, line, number) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
 
 
-def _is_record(value: Any) -> bool:
-    return isinstance(value, dict) and bool(_keys(value, IDS))
+def read_videos(
+    content: Any, path: Path, side: Side, choice: Choice, is_verbatim: bool = False
+) -> dict[str, Described]:
+    """`path` is for messages, and names the video of a file that is one transcript."""
+    content = _unwrapped(content, path, side, choice)
+    if not isinstance(content, list | dict):
+        raise InputError(f"{path} must map each video's id to its sentences, or list records of them.")
+    if is_listed := isinstance(content, list):
+        items = _that_count([_record(each, number, path) for number, each in enumerate(content, 1)], path, choice)
+        items = [_with_id(item, choice) for item in items]
+    else:
+        mapped = fields.by_video(content, str(path), _items_of)
+        items = _that_count([item._replace(video=name) for name, each in mapped.items() for item in each], path, choice)
+    doubts.refuse_other_ids(items, choice)
+    by_video: dict[str, list[Item]] = {}
+    for item in items:
+        by_video.setdefault(item.video, []).append(item)
+    doubts.refuse_mixtures(by_video, path, side, choice)
 
-
-def records_in(content: Any) -> list[Any] | None:
-    """The list of records that a file is, or wraps. None if it maps each video's id to its sentences."""
-    if isinstance(content, list):
-        return content
-    wrapped = (content.get(key) for key in _WRAPPERS) if isinstance(content, dict) else ()
-    return next((each for each in wrapped if isinstance(each, list) and each and _is_record(each[0])), None)
-
-
-def by_id(records: list[Any], path: Path) -> dict[str, list[Any]]:
-    videos: dict[str, list[Any]] = {}
-    for number, record in enumerate(records, start=1):
-        where = f"{path}, record {number}"
-        if not isinstance(record, dict):
-            raise InputError(
-                f"{where} is {fields.shown(record)}. The file must map each video's id to its sentences, "
-                "or list records with a 'video_id' and a 'caption'."
-            )
-        if keys := _keys(record, IDS):
-            name = record[min(keys, key=lambda key: IDS.index(plain(key)))]
-            name = str(name) if isinstance(name, int) else name
-            if not isinstance(name, str):
-                raise InputError(f"{where}: {fields.shown(name)} is not a video id. Use the video's file name.")
-            videos.setdefault(fields.video_id(name, where), []).append(record)
-        elif len(record) == 1 and not _keys(record, SENTENCES):  # {id: sentences}, one to a line
-            videos.setdefault(fields.video_id(next(iter(record)), where), []).extend(record.values())
-        else:
-            raise InputError(f"{where}: 'video_id' is missing. Its keys are {fields.shown(list(record))}.")
+    reader, videos = Reader(side, choice, is_verbatim=is_verbatim), {}
+    for name, its in by_video.items():
+        videos[name] = Described(its, [reader.said_in(item.value, item.where) for item in its])
+        doubts.refuse_unread_times(reader, videos[name].texts, f"{path}, video {name}")
+    doubts.refuse_unread_prose(reader, len(items), path)
+    if is_listed and side == "predictions":
+        doubts.refuse_repeats(items, {name: each.said for name, each in videos.items()}, path)
+    warn_of_removed(reader.removed, path)
+    fields.warn_of_near_ids(videos, str(path))
     return videos
 
 
-def said_in(value: Any, where: str) -> list[TimedText]:
-    """Of a text, an event, a record of several events, or a list of those."""
+def _is_record(value: Any, choice: Choice) -> bool:
+    """With an id and a text."""
+    if not isinstance(value, dict):
+        return False
+    has_id = choice.field_in(value, "id") or any(
+        meaning_of(key).role == "id" and isinstance(each, str | int) for key, each in value.items()
+    )
+    return bool(has_id) and ("text" in roles_in(list(value)) or bool(choice.field_in(value, "text")))
+
+
+def _unwrapped(content: Any, path: Path, side: Side, choice: Choice) -> Any:
+    """The list of records, or the map by id."""
+    if not isinstance(content, dict):
+        return content
+    if chosen := choice.field_in(content, "records"):
+        return chosen[1]
+    if _is_record(content, choice):
+        return [content]
+    if "text" in content and isinstance(content.get("segments", content.get("chunks")), list):  # as Whisper writes
+        return {path.stem: content}
+
+    def wraps(key: str, value: Any) -> bool:
+        if not (_WRAPPERS.fullmatch(plain(key)) and value):
+            return False
+        if isinstance(value, list):
+            return _is_record(value[0], choice)
+        return isinstance(value, dict) and not any(meaning_of(name)[:2] == ("text", True) for name in list(value)[:20])
+
+    found = [key for key, value in content.items() if wraps(key, value)]
+    found = [key for key in found if meaning_of(key).side in (None, side)] or found
+    if len(found) > 1:
+        raise InputError(
+            f"{path}: the {side} could be {' or '.join(map(repr, found))}. {choice.remedy('records', found[0])}"
+        )
+    if found == ["results"] and side == "references" and isinstance(content["results"], dict):
+        raise InputError(f"{path} holds predictions ('results'), where annotations are expected. Swap the files?")
+    return content[found[0]] if found else {} if content.get("results") in ({}, []) else content
+
+
+def _record(value: Any, number: int, path: Path) -> Item:
+    where = f"{path}, line {value.line}" if isinstance(value, spreadsheet.Row) else f"{path}, record {number}"
+    if not isinstance(value, dict):
+        raise InputError(
+            f"{where} is {fields.shown(value)}. The file must map each video's id to its sentences, "
+            "or list records with a 'video_id' and a 'caption'."
+        )
+    return Item("", value, where)
+
+
+def _items_of(value: Any, where: str) -> list[Item]:
     if not isinstance(value, str | dict | list):
-        raise InputError(f"{where}: expected a list of sentences; got {fields.shown(value)}.")
-    if not isinstance(value, list):
-        return _said(value, where)
-    return [said for number, item in enumerate(value, start=1) for said in _said(item, f"{where}, event {number}")]
+        raise InputError(f"{where}: expected a list of sentences, or a paragraph; got {fields.shown(value)}.")
+    if isinstance(value, list) and value and all(isinstance(each, dict) for each in value):
+        return [Item("", each, f"{where}, event {number}") for number, each in enumerate(value, 1)]
+    return [Item("", value, where)]
 
 
-def _said(item: Any, where: str) -> list[TimedText]:
-    if isinstance(item, list) and all(isinstance(each, str | dict) for each in item):
-        return said_in(item, where)
-    item = item if isinstance(item, dict) else {"sentence": item}
-    lists = [key for key in _keys(item, _LISTS) if isinstance(item[key], list)]
-    key = "sentence" if "sentence" in item else _only(item, lists or _keys(item, SENTENCES), where, "sentence")
-    if key is None:
-        raise InputError(f"{where}: 'sentence' is missing. Its keys are {fields.shown(list(item))}.")
-    value, times = item[key], _times(item, where)
-    if isinstance(value, list):
-        if times is None:
-            return said_in(value, where)
-        if not isinstance(times, list) or len(times) != len(value):
-            raise InputError(f"{where}: 'timestamps' and '{key}' differ in length. Give each event both.")
-        return said_in([{"sentence": text, "timestamp": span} for text, span in zip(value, times, strict=True)], where)
-    text = fields.sentence(value, where, fields.MAX_PARAGRAPH_CHARACTERS)
-    return timed_in(value, where) or [TimedText(text, None if times is None else fields.span(times, where))]
+def _that_count(items: list[Item], path: Path, choice: Choice) -> list[Item]:
+    for key, wanted in choice.where.items():
+        values = [[str(each).strip().lower() for each in value_at(item.value, key)] for item in items]
+        if known := sorted({each for found in values for each in found}):
+            choice.used.add(key)
+            items = [item for item, found in zip(items, values, strict=True) if found == [wanted.strip().lower()]]
+            if not items:
+                have = listed([repr(each[:60]) for each in known[:20]])
+                raise InputError(f"{path}: no record has {key}={wanted}. They have {have}.")
+    return items
 
 
-def timed_in(text: str, where: str) -> list[TimedText]:
-    """The events of a text like '90 - 102 seconds, add salt. 110 - 120 seconds, stir.', as TimeChat writes."""
-    if not _TIMES_IN_TEXT.match(text):
-        return []
-    parts = _TIMES_IN_TEXT.split(text)
-    events = zip(parts[1::3], parts[2::3], parts[3::3], strict=True)
-    return [TimedText(fields.sentence(said, where), fields.span([start, end], where)) for start, end, said in events]
+def _with_id(item: Item, choice: Choice) -> Item:
+    record, where = item.value, item.where
+    keys = sorted(
+        (key for key in record if meaning_of(key).role == "id" and record[key] not in (None, "")), key=id_rank
+    )
+    if chosen := choice.field_in(record, "id"):
+        return item._replace(video=_as_id(chosen[1], where))
+    if keys := [key for key in keys if isinstance(record[key], str | int)] or keys:
+        name = _as_id(record[keys[0]], where)
+        for key in (key for key in keys[1:] if id_rank(key)[0] == id_rank(keys[0])[0]):
+            if not doubts.is_one_video(name, str(record[key])):
+                raise InputError(f"{where}: the id could be {keys[0]!r} or {key!r}. {choice.remedy('id', keys[0])}")
+        return item._replace(video=name)
+    if len(record) == 1 and meaning_of(key := next(iter(record)))[:2] not in (("text", True), ("id", True)):
+        return Item(fields.video_id(key, where), record[key], where)  # {id: sentences}, one to a line
+    raise InputError(f"{where}: 'video_id' is missing. {keys_of(record)} {choice.remedy('id')}")
 
 
-def _times(item: dict[str, Any], where: str) -> Any:
-    given = {key: value for key, value in item.items() if value not in (None, [], "")}
-    if "timestamp" in given:
-        return given["timestamp"]
-    if key := _only(given, [key for key in _keys(given, SPANS) if isinstance(given[key], list)], where, "timestamp"):
-        return given[key]
-    start, end = (_only(given, _keys(given, names), where, name) for name, names in (("start", STARTS), ("end", ENDS)))
-    if bool(start) != bool(end):
-        raise InputError(f"{where}: '{start or end}' needs both a start and an end. Its keys are {list(item)}.")
-    return [given[start], given[end]] if start and end else None
-
-
-def _only(item: dict[str, Any], keys: list[str], where: str, name: str) -> str | None:
-    """One of them may well hold the ground truth, so none is guessed."""
-    if any(item[key] != item[keys[0]] for key in keys[1:]):
-        raise InputError(f"{where}: the {name} could be {' or '.join(map(repr, keys))}. Rename the right one '{name}'.")
-    return next(iter(keys), None)
-
-
-def _keys(record: Iterable[str], names: Collection[str]) -> list[str]:
-    return [key for key in record if plain(key) in names]
-
-
-@lru_cache(1000)
-def plain(name: str) -> str:
-    return re.sub(r"[^a-z0-9]", "", name.lower())
+def _as_id(value: Any, where: str) -> str:
+    if not isinstance(value, str | int):
+        raise InputError(f"{where}: {fields.shown(value)} is not a video id. Use the video's file name.")
+    return fields.video_id(str(value), where).removesuffix(".eaf")  # ELAN names its own file, not the video's

@@ -3,9 +3,7 @@
 import av
 import numpy as np
 
-from vltint.data.video import UnusableVideo, VideoFile
-
-_MOST_DAMAGED = 0.1  # of the packets
+from vltint.data.video import MOST_DAMAGED, UnusableVideo, VideoFile
 
 
 def read_sound(video: VideoFile, rate: int) -> np.ndarray:
@@ -22,11 +20,14 @@ def read_sound(video: VideoFile, rate: int) -> np.ndarray:
                 decoded = stream.decode(packet)
             except av.FFmpegError:
                 damaged += 1
+                # Silence takes its place, so that later words keep their times.
+                lost = float((packet.duration or 0) * (packet.time_base or 0)) if start is not None else 0
+                frames.append(np.zeros(round(min(lost, video.duration) * rate), np.float32))
                 continue
             for frame in decoded:
                 start = (frame.time or 0) if start is None else start
                 frames += [each.to_ndarray()[0] for each in resampler.resample(frame)]
-        if damaged > max(_MOST_DAMAGED * packets, 1):
+        if damaged > max(MOST_DAMAGED * packets, 1):
             raise UnusableVideo(video.path, "over a tenth of its sound is damaged")
         frames += [each.to_ndarray()[0] for each in resampler.resample(None)]
         lead = min(max((start or 0) - (container.start_time or 0) / av.time_base, 0), video.duration)

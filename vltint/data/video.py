@@ -14,13 +14,14 @@ from av.video.stream import VideoStream
 from vltint._base.errors import InputError, a_few
 from vltint.data.clock import read_clock
 from vltint.data.colours import USUAL_COLOUR_SPACES, convertible
+from vltint.data.display import Display
 
 logger = logging.getLogger(__name__)
 
 MAX_FRAME_PIXELS = 8192 * 8192
 # A file is truncated if its packets stop this far short of the duration that its header states.
 _TRUNCATED_SHARE, _TRUNCATED_SECONDS = 0.05, 1.0
-_MOST_DAMAGED = 0.1  # of the packets
+MOST_DAMAGED = 0.1  # of the packets
 _NOTICEABLE_SECONDS = 0.5
 
 
@@ -59,11 +60,12 @@ class VideoFile:
                 container_options={"protocol_whitelist": "file"},
                 metadata_errors="replace",
             ) as container:
-                streams = [s for s in container.streams.video if not s.disposition & Disposition.attached_pic]
-                if not streams or streams[0].codec_context is None:
+                stream = container.streams.best("video")  # FFmpeg's choice, which passes over a preview
+                is_cover = stream is not None and stream.disposition & Disposition.attached_pic
+                if is_cover or not isinstance(stream, VideoStream) or stream.codec_context is None:
                     raise UnusableVideo(self.path, "it has no video stream that can be decoded")
-                self._check_size(streams[0].width, streams[0].height)
-                yield container, streams[0]
+                self._check_size(stream.width, stream.height)
+                yield container, stream
         except av.FFmpegError as error:
             raise UnusableVideo(self.path, f"it is truncated, damaged or not a video ({error.strerror})") from error
         except OSError as error:
@@ -81,7 +83,7 @@ class VideoFile:
             raise UnusableVideo(self.path, f"it is truncated, to {found:.1f} of {stated:.1f} s")
 
     def frames_at(self, times: Iterable[float]) -> Iterator[av.VideoFrame]:
-        """The picture on screen at each of these rising times. Before the first picture, that one."""
+        """The picture on screen at each of these rising times, as a player shows it. Before the first, that one."""
         with self._open() as (container, stream):
             stream.thread_type, stream.thread_count = "AUTO", self.threads
             timed = self._by_rank if container.format.name == "avi" else self._by_stamp
@@ -91,15 +93,16 @@ class VideoFile:
                 raise UnusableVideo(self.path, "none of its pictures can be decoded")
             if shown[0] - self._clock.shown[0] > _NOTICEABLE_SECONDS:
                 logger.warning("%s: its pictures before %.1f s cannot be decoded.", self.path, shown[0])
+            display, picture = Display(stream.sample_aspect_ratio), None
             for time in times:
                 while upcoming is not None and upcoming[0] <= time + 1e-6:
-                    shown, upcoming = upcoming, next(decoded, None)
-                shown = shown[0], self._convertible(shown[1])
-                yield shown[1]
+                    shown, upcoming, picture = upcoming, next(decoded, None), None
+                picture = picture or self._displayed(shown[1], display)
+                yield picture
 
-    def _convertible(self, frame: av.VideoFrame) -> av.VideoFrame:
+    def _displayed(self, frame: av.VideoFrame, display: Display) -> av.VideoFrame:
         try:
-            return frame if frame.colorspace in USUAL_COLOUR_SPACES else convertible(frame)
+            return display.show(frame) if frame.colorspace in USUAL_COLOUR_SPACES else convertible(frame, display.show)
         except (OSError, av.FFmpegError) as error:
             reason = f"FFmpeg cannot convert its colour space (matrix {frame.colorspace}). Encode it anew in BT.709"
             raise UnusableVideo(self.path, reason) from error
@@ -115,7 +118,7 @@ class VideoFile:
                 frames = stream.decode(packet)
             except av.FFmpegError as error:
                 damaged += has_begun  # a cut between keyframes starts with packets that cannot be decoded
-                if damaged > max(_MOST_DAMAGED * len(self._clock.times), 1):
+                if damaged > max(MOST_DAMAGED * len(self._clock.times), 1):
                     raise UnusableVideo(self.path, f"over a tenth of it is damaged ({error.strerror})") from error
                 if damaged == 1:
                     near = self._clock.times[count - 1]
@@ -151,15 +154,13 @@ class VideoFile:
 
 
 def picture(frame: av.VideoFrame, size: tuple[int, int] | None = None) -> np.ndarray:
-    """Upright RGB (height, width, 3), resized whole to `size` (height, width) if given."""
-    turns = round(frame.rotation / 90) % 4
-    height, width = (frame.height, frame.width) if size is None else size[::-1] if turns % 2 else size
-    pixels = frame.to_ndarray(width=width, height=height, format="rgb24", interpolation="BICUBIC", threads=1)
-    return np.rot90(pixels, turns).copy()
+    """RGB (height, width, 3), resized whole to `size` (height, width) if given."""
+    height, width = size or (frame.height, frame.width)
+    return frame.to_ndarray(width=width, height=height, format="rgb24", interpolation="BICUBIC", threads=1).copy()
 
 
 def fitted_size(frame: av.VideoFrame, short_side: int, long_side: int) -> tuple[int, int]:
-    """The largest upright (height, width) of the frame's shape within both limits."""
-    sides = (frame.width, frame.height) if round(frame.rotation / 90) % 2 else (frame.height, frame.width)
+    """The largest (height, width) of the frame's shape within both limits."""
+    sides = frame.height, frame.width
     scale = min(short_side / min(sides), long_side / max(sides))
     return max(round(sides[0] * scale), 32), max(round(sides[1] * scale), 32)

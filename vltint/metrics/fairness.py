@@ -11,10 +11,10 @@ from vltint._base.errors import InputError, a_few
 from vltint.data.events import Event
 from vltint.data.fields import match_ids
 from vltint.data.predictions import Predictions
+from vltint.data.sentences import split_sentences
 from vltint.data.splits import References
 from vltint.data.vocabulary import as_tokens
 from vltint.metrics.protocols import PROTOCOLS
-from vltint.metrics.variety import split_sentences
 
 logger = logging.getLogger(__name__)
 
@@ -24,6 +24,11 @@ _A_FEW = 0.05  # the share of sentences or events that may be odd without markin
 _MOST_EMPTIED = 0.01
 _ROUNDING = 0.51  # seconds
 _LONGEST_SENTENCE = 30  # words; the data sets' sentences have 9 to 14 on average
+# A run that is too long for a word: of Chinese or Japanese, or of Thai, Lao, Burmese or Khmer.
+_UNSPACED = re.compile(
+    r"[\u3040-\u309f\u3400-\u9fff]{7}|[\u3040-\u30ff\u3400-\u9fff]{14}|[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]{20}"
+)
+_UNSPACED_SHARE = 0.25  # of the texts
 
 
 def spellings(names: Iterable[str], given: Iterable[str]) -> dict[str, str]:
@@ -45,18 +50,29 @@ def _by_file_name(paths: Iterable[str]) -> dict[str, str]:
 def align(predictions: Predictions, references: References) -> Predictions:
     """Under the references' spelling of the ids."""
     if not (pairs := spellings(references.paragraphs, predictions.videos)):
+        predictions = predictions.with_clips_joined(references.paragraphs)
+        pairs = spellings(references.paragraphs, predictions.videos)
+    if not pairs:
         raise InputError(
             f"{predictions.path} has no video in common with the references. It has {a_few(list(predictions.videos))}; "
             f"they have {a_few(list(references.paragraphs)) or 'no sentences'}. Is it the right split?"
         )
-    return predictions.renamed(pairs)
+    aligned = predictions.renamed(pairs)
+    if 2 * sum(not texts[0].isascii() for texts in references.paragraphs.values() if texts) > len(
+        references.paragraphs
+    ):
+        require_spaces([each.text for events in aligned.videos.values() for each in events], predictions.path)
+    return aligned
 
 
 def warn_of_coverage(given: Predictions, aligned: Predictions, references: References, fate: str) -> None:
     videos, found = len(references.paragraphs), len(aligned.videos)
     if found < videos:
         logger.warning("%s covers %d of %d videos. The rest %s.", given.path, found, videos, fate)
-    if strangers := len(given.videos) - found:
+    is_of_clips = not spellings(references.paragraphs, given.videos)
+    if is_of_clips:
+        logger.warning("%s: its ids name clips, which are joined into videos by their numbers.", given.path)
+    if strangers := len((given.with_clips_joined(references.paragraphs) if is_of_clips else given).videos) - found:
         logger.warning("%s: %d of its videos are not in the references, and are not scored.", given.path, strangers)
 
 
@@ -92,8 +108,18 @@ def is_run_on(paragraphs: Paragraphs) -> bool:
     return sum(len(split_sentences(texts)) == 1 for texts in long) > len(paragraphs) / 2
 
 
+def require_spaces(texts: Sequence[str], where: object) -> None:
+    """Every metric counts words, and in some scripts nothing shows where those end."""
+    if sum(not text.isascii() and bool(_UNSPACED.search(text)) for text in texts) > _UNSPACED_SHARE * len(texts):
+        raise InputError(
+            f"{where}: its text has no spaces between words, so each clause would count as one word. "
+            "Segment the predictions and the references alike, into words or characters, and use the coco protocol."
+        )
+
+
 def require_readable(references: References, protocol: str, where: str, remedy: str, warns: bool = True) -> None:
     """Refuses references of which the protocol drops most letters. `remedy` has {} for a protocol that keeps them."""
+    require_spaces([text for texts in references.paragraphs.values() for text in texts], where)
     foreign = [(name, text) for name, texts in references.paragraphs.items() for text in texts if not text.isascii()]
 
     def letters(text: str) -> int:

@@ -2,13 +2,14 @@
 
 import os
 import shutil
-from collections.abc import Sequence
-from contextlib import nullcontext
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 import torch
+from torch.nn.modules.module import register_module_parameter_registration_hook
 
 from vltint._base import fingerprints
 from vltint._base.errors import InputError
@@ -142,7 +143,10 @@ def read_model(folder: Path, device: torch.device | str = "cpu", is_trusted: boo
         ) from error
     if not is_trusted:
         require_trust(folder, modules_of(card["settings"], extractors), TRUST_OPTION)
-    model = model_class(settings).load(settings, sizes, paths.files)
+    # A part of the user's may hold anything, and has been trusted.
+    is_ours = not settings.architecture and not modules_of(card["settings"], None)
+    with _no_larger_than(sum(array.size for array in arrays.values()), paths.card) if is_ours else nullcontext():
+        model = model_class(settings).load(settings, sizes, paths.files)
     model._use(lexicon.vocabulary)
     loaded = {name: each for name, each in model.state_dict().items() if name.startswith(model._saves_itself)}
     try:
@@ -152,3 +156,21 @@ def read_model(folder: Path, device: torch.device | str = "cpu", is_trusted: boo
             f"{paths.card} does not fit its weights ({str(error)[:200]}). Restore it, and its modules."
         ) from error
     return SavedModel(model.eval().to(device), lexicon, extractors, features, training)
+
+
+@contextmanager
+def _no_larger_than(stored: int, card: Path) -> Iterator[None]:
+    """Stops building a model as soon as it has far more weights than were stored, before those are filled."""
+    fault = InputError(f"{card} does not fit its weights: it declares more than their {stored:,} numbers. Restore it.")
+    built = 0
+
+    def count(module: torch.nn.Module, name: str, weights: torch.nn.Parameter) -> None:
+        nonlocal built
+        if (built := built + weights.numel()) > 2 * stored:
+            raise fault
+
+    try:
+        with register_module_parameter_registration_hook(count):
+            yield
+    except (MemoryError, RuntimeError, TypeError) as error:  # a single weight that cannot even be reserved
+        raise fault from error

@@ -177,7 +177,7 @@ class Assembly:
         return replace(
             row,
             title=as_text(line.name) if line.name else row.title,
-            cite=line.cite or row.cite,
+            cite=row.cite if line.cite is None else line.cite,
             group=None if line.group is None else as_text(line.group),
             texts=texts_of(line.row, self.settings.columns, settings),
         )
@@ -242,5 +242,5 @@ class Assembly:
             cells |= {self._column(block, metric): Cell(value, league=league) for metric, value in row.scores.items()}
             details |= {self._column(block, "source"): row.source, self._column(block, "protocol"): protocol}
         printed, note = self.declared.names.get(name, Printed()), "; ".join(dict.fromkeys(filter(None, notes)))
-        cite = printed.cite or next(iter(quotes.values())).row.cite or ""
+        cite = (next(iter(quotes.values())).row.cite if printed.cite is None else printed.cite) or ""
         return Row(name, cells, "published", note, details, as_text(printed.name or ""), cite)

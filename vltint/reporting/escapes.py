@@ -10,6 +10,7 @@ from pylatexenc.latexencode import (
     get_builtin_uni2latex_dict,
 )
 
+from vltint._base.printable import printable
 from vltint.reporting.table import Verbatim
 
 # pylatexenc knows more characters, but spells those with fonts and packages that a paper may not load.
@@ -38,4 +39,4 @@ def escape_latex(text: str) -> str:
 
 
 def escape_markdown(text: str) -> str:
-    return re.sub(r"[\\`*_|\[\]~$]", r"\\\g<0>", html.escape(" ".join(text.split()), quote=False))
+    return re.sub(r"[\\`*_|\[\]~$]", r"\\\g<0>", html.escape(printable(" ".join(text.split())), quote=False))

@@ -1,13 +1,13 @@
 """A video's paragraphs, as the report and the figures show them."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from vltint._study.study import Study
 from vltint.data.events import Video
-from vltint.data.predictions import read_predictions
+from vltint.data.predictions import load_predictions
+from vltint.data.sentences import split_sentences
 from vltint.data.splits import References
 from vltint.metrics.fairness import spellings
-from vltint.metrics.variety import split_sentences
 from vltint.reporting.blocks import best_trial
 from vltint.reporting.results import Scored, runs_of
 
@@ -23,13 +23,14 @@ def run_shown(runs: Sequence[Scored], seed: int | None) -> list[Scored]:
 
 
 def written(
-    study: Study, dataset: str, split: str, rows: Iterable[str], videos: Iterable[str], seed: int | None = None
+    study: Study, dataset: str, split: str, rows: Iterable[str], videos: Collection[str], seed: int | None = None
 ) -> Iterator[tuple[str, Paragraphs]]:
     """Each row's title, and its paragraphs."""
     for name in rows:
         for scored in run_shown(runs_of(study, dataset, split, best_trial(study, dataset, name)), seed):
             if scored.predictions.exists():  # planning has warned of a file that is gone
-                given = read_predictions(scored.predictions)
+                read = load_predictions(scored.predictions)
+                given = (read if spellings(videos, read.videos) else read.with_clips_joined(videos)).sentences
                 yield study.title_of(name), {video: given[key] for video, key in spellings(videos, given).items()}
 
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from tabulate import tabulate
 
+from vltint._base.printable import printable
 from vltint.reporting.escapes import escape_markdown
 from vltint.reporting.table import Column, Row, Table
 from vltint.reporting.tex.writer import latex, latex_notes
@@ -23,7 +24,14 @@ class _Style(NamedTuple):
 
 
 _MARKDOWN = _Style(escape_markdown, "**{}**", "<u>{}</u>", "*{}*")
-_HTML = _Style(html_text.escape, "<b>{}</b>", "<u>{}</u>", "<i>{}</i>", "<small> ± {}</small>", "<sup>†</sup>")
+_HTML = _Style(
+    lambda text: html_text.escape(printable(text)),
+    "<b>{}</b>",
+    "<u>{}</u>",
+    "<i>{}</i>",
+    "<small> ± {}</small>",
+    "<sup>†</sup>",
+)
 _ARROWS = {"higher": " ↑", "lower": " ↓", None: ""}
 
 
@@ -70,7 +78,7 @@ def html(table: Table) -> str:
     """The title, the table and its notes, as a part of a page."""
     headings, rows = _grid(table, _HTML)
     grid = tabulate(rows, headings, "unsafehtml", disable_numparse=True, stralign=None)
-    title, notes = map(html_text.escape, (table.title, f"{table.caption} {table.paragraph}"))
+    title, notes = map(_HTML.escape, (table.title, f"{table.caption} {table.paragraph}"))
     return f'<h3>{title}</h3>\n<div class="scroll">{grid}</div>\n<p class="note">{notes}</p>\n'
 
 
@@ -102,12 +110,14 @@ def records_as_csv(records: Sequence[dict[str, object]], columns: list[str]) -> 
     writer = DictWriter(text, columns, extrasaction="ignore", lineterminator="\n")
     header: dict[str, object] = {name: name for name in columns}
     for record in (header, *records):
-        writer.writerow({name: _not_a_formula(value) for name, value in record.items()})
+        writer.writerow({name: _as_text(value) for name, value in record.items()})
     return text.getvalue()
 
 
-def _not_a_formula(value: object) -> object:
-    return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")) else value
+def _as_text(value: object) -> object:
+    if not isinstance(value, str):
+        return value
+    return "'" * value.lstrip().startswith(("=", "+", "-", "@")) + printable(value)
 
 
 FORMATS = {"tex": latex, "md": markdown, "csv": csv, "html": html, "notes": latex_notes}

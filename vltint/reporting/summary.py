@@ -4,6 +4,7 @@ from typing import Any
 
 from tabulate import tabulate
 
+from vltint._base.printable import printable
 from vltint._study.study import Study
 from vltint.config.tables import TableSettings
 from vltint.reporting.blocks import best_trial, block_of
@@ -65,7 +66,7 @@ def main_scores(study: Study) -> str:
         ]
         shown = [_line(study, *each) for each in results.items()]
         blocks.append(f"{', '.join(notes)}\n{tabulate(shown, 'keys', floatfmt='.2f', missingval='n/a')}")
-    return "\n\n".join(blocks)
+    return printable("\n\n".join(blocks))
 
 
 def _line(study: Study, row: str, result: Result) -> dict[str, Any]:

@@ -5,6 +5,7 @@ import random
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +16,9 @@ from vltint._base.errors import InputError
 from vltint._base.files import read_record, write_record
 from vltint._base.plugins import load_subclass
 from vltint._base.progress import bar
-from vltint.data.events import Video, with_sentences
+from vltint.data.events import TimedText, Video, with_sentences
 from vltint.data.predictions import Predictions
-from vltint.data.records import TimedText
+from vltint.data.reader import read_answer, warn_of_removed
 from vltint.data.splits import References
 from vltint.data.video import UnusableVideo
 from vltint.features.streams.alignment import FeatureStore
@@ -52,6 +53,7 @@ class Assignment:
     references: References
     given: Path | None  # a file of predictions
     journal: Path  # a folder that keeps the finished videos, in case the job stops
+    is_copy: bool = False  # whether `given` is what was once read from the user's file
 
 
 class System:
@@ -105,6 +107,7 @@ class System:
             for video in split.videos
             if done[video.id] is not None
         }
+        warn_of_removed(self._removed, f"{type(self).__name__} on {split.name}")
         if not videos:
             raise InputError(f"{type(self).__name__} could caption no video of {split.name}.")
         return Predictions(Path(split.name), videos)
@@ -132,7 +135,19 @@ class System:
                     f"{type(self).__name__}.caption must return a list with a text for each event. "
                     f"For the {len(clip.events)} of {clip.id}, it gave {repr(sentences)[:80]}."
                 )
-        return {clip.id: sentences for clip, sentences in zip(clips, paragraphs, strict=True)}
+        return {
+            clip.id: [self._words_of(text, clip) for text in texts]
+            for clip, texts in zip(clips, paragraphs, strict=True)
+        }
+
+    def _words_of(self, answer: str, clip: Clip) -> str:
+        """Without a language model's reasoning, markup and times, as from a file."""
+        said = read_answer(answer, f"{type(self).__name__}'s answer for {clip.id}", self._removed)
+        return " ".join(each.text for each in said)
+
+    @cached_property
+    def _removed(self) -> set[str]:
+        return set()
 
 
 def system_class(name: str, options: Mapping[str, Any]) -> type[System]:

@@ -1,7 +1,9 @@
 """Sentences that exist already: another system's file, or the first annotator's."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
+from vltint.data.choice import Choice
 from vltint.data.events import Video
 from vltint.data.predictions import Predictions, load_predictions
 from vltint.data.vocabulary import as_tokens
@@ -9,9 +11,15 @@ from vltint.systems.base import Assignment, Paragraphs, System
 
 
 class Given(System):
+    def __init__(self, fields: Mapping[str, Any] | None = None, where: Mapping[str, Any] | None = None) -> None:
+        self.fields, self.where = fields, where
+
     def _predict(self, split: Assignment) -> Predictions:
         assert split.given is not None
-        return load_predictions(split.given)
+        chosen = (None, None) if split.is_copy else (self.fields, self.where)
+        predictions = load_predictions(split.given, choice := Choice.of(*chosen))
+        choice.require_used(str(split.given))
+        return predictions
 
 
 class Human(System):

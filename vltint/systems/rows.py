@@ -215,6 +215,7 @@ def _given(study: StudySettings, name: str, settings: SystemSettings) -> StudyRo
         f"systems.{name}",
         seeds,
         _GIVEN,
+        settings.model_dump(mode="json", include={"fields", "where"}, exclude_defaults=True),
         files={(*split, seed): listed_files[split][seed or 0] for split in seeds for seed in seeds[split]},
         runs_network=False,
         writes_tokens=False,

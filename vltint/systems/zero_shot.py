@@ -15,8 +15,8 @@ from vltint._base.layout import STATE, home
 from vltint._version import VERSION
 from vltint.config.base import validated
 from vltint.config.language import ZeroShotOptions
+from vltint.data.sentences import split_sentences
 from vltint.features.identity import folder_hash
-from vltint.metrics.variety import split_sentences
 from vltint.systems.base import System
 from vltint.systems.clip import Clip
 
@@ -39,7 +39,7 @@ class ZeroShot(System):
     def caption(self, clip: Clip) -> list[str]:
         answers = map(self._remembered, clip.frames(self.options.frames, self.options.longest_side))
         # The limit on tokens would cut a later sentence short.
-        return [next(iter(split_sentences([" ".join(answer.split())])), "") for answer in answers]
+        return [next(iter(split_sentences([self._words_of(answer, clip)])), "") for answer in answers]
 
     def _remembered(self, frames: Sequence[np.ndarray]) -> str:
         """By the frames themselves, so that a corrected event or an added video asks for nothing else again."""

@@ -10,7 +10,15 @@ from vltint._workflow.identities import file_names
 from vltint._workflow.job import Task
 from vltint._workflow.locations import media_folders
 from vltint.config.streams import SUFFIXES
-from vltint.data.folders import expected_path, list_files, match_files, near_miss, require_coverage, require_folder
+from vltint.data.folders import (
+    expected_path,
+    list_files,
+    match_files,
+    near_miss,
+    near_video,
+    require_coverage,
+    require_folder,
+)
 
 
 def list_videos(task: Task, dataset: str) -> None:
@@ -52,5 +60,7 @@ def list_videos(task: Task, dataset: str) -> None:
         if in_split and settings.features and settings.features.kind == "generic":
             folder = folders["environment"][0]
             expected += near_miss(next(iter(in_split)), folder, list_files(folder, SUFFIXES))
+        if (absent := [name for name in in_split if in_split[name] == "no file"]) and "video" in folders:
+            expected += near_video(absent[0], folders["video"][0])
         require_coverage(split, len(durations), in_split, settings.min_coverage, expected)
     write_record(task.output.listing, "data", {"videos": videos, "lacking": lacking})

@@ -36,7 +36,8 @@ def predict(task: Task, dataset: str, row: str, run: str) -> None:
     for split, annotations, output in zip(splits, task.input.splits, task.output.predictions, strict=True):
         source = sources.get(output)
         given = (source.stand_in or source.path) if source else None
-        predictions = system._predict(Assignment(split, *read_split(annotations), given, journal / split))
+        is_copy = bool(source and source.stand_in)
+        predictions = system._predict(Assignment(split, *read_split(annotations), given, journal / split, is_copy))
         write_record(output, "results", predictions.record)
         if source:
             keep_predictions(source, predictions)

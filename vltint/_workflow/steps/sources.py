@@ -5,12 +5,13 @@ import shutil
 from pathlib import Path
 
 from vltint._base.errors import InputError
+from vltint._base.files import check_free_space
 from vltint._base.records import record_of
 from vltint._workflow.job import Task
 from vltint._workflow.locations import video_archives
 from vltint.config.data import VideoDownload
 from vltint.data.archives import unpack
-from vltint.data.download import check_free_space, fetch
+from vltint.data.download import fetch
 from vltint.data.fields import VIDEO_SUFFIXES
 from vltint.data.sample import draw_dataset
 

@@ -13,9 +13,11 @@ from vltint._base.errors import InputError, a_few
 from vltint.config.streams import ID, SUFFIXES, TRANSCRIPT, StreamSettings
 from vltint.data.fields import match_ids
 from vltint.data.fields import without_extension as bare
-from vltint.data.folders import list_files, near_miss
+from vltint.data.folders import list_files, near_miss, with_inner_ids
 from vltint.features.streams.containers import opened
 from vltint.features.streams.reading import content_of
+
+_FORMATS = ("vtt", "srt", "json")
 
 
 class Place(NamedTuple):
@@ -40,17 +42,28 @@ def places(settings: StreamSettings, ids: Collection[str]) -> Iterator[tuple[dic
             folder, names = settings.folder, list_files(settings.folder, SUFFIXES)
             below = settings.files[0][settings.files[0].rfind("/", 0, settings.files[0].find(ID)) + 1 :]
             if ID not in below:  # beside other files, a .txt is a note or the same text without its times
-                names = [name for name in names if not name.lower().endswith(TRANSCRIPT)] or names
+                names = _one_format_each([name for name in names if not name.lower().endswith(TRANSCRIPT)] or names)
             pattern = _regex(below, "", "(?:.*/)?") if ID in below else _regex(ID, r"\.\w+", "(?:.*/)?")
             for name in names:
                 if match := pattern.fullmatch(unicodedata.normalize("NFC", name)):
                     load = partial(content_of, folder / name, settings.key and settings.key.replace(ID, match[1]))
                     by_id[match[1]].append(Place(str(folder / name), load))
             expected = f"{folder.absolute()}/{below if ID in below else ID + '.npy or the like'}, at any depth"
-        found = _matched(ids, by_id)
+        found = _matched(ids, with_inner_ids(by_id) if not settings.holds_many else by_id)
         if not settings.holds_many and (lacking := next((name for name in ids if name not in found), None)):
             expected += near_miss(lacking, folder, names)
         yield found, expected
+
+
+def _one_format_each(names: list[str]) -> list[str]:
+    """Whisper writes each transcript as .vtt, .srt and .json, and yt-dlp a video's details as .info.json."""
+    known = set(names)
+
+    def has_better(name: str) -> bool:
+        stem, _, suffix = name.rpartition(".")
+        return suffix in _FORMATS and any(f"{stem}.{better}" in known for better in _FORMATS[: _FORMATS.index(suffix)])
+
+    return [name for name in names if not (has_better(name) or name.endswith(".info.json"))]
 
 
 def _regex(pattern: str, after: str, before: str = "") -> re.Pattern[str]:

@@ -9,10 +9,11 @@ from vltint._base.errors import InputError, a_few, suggest
 from vltint._base.userfiles import TIMED_SUFFIXES, read_json
 from vltint.config.streams import TRANSCRIPT, Kind
 from vltint.features.shapes import TRANSPOSED
-from vltint.features.streams.containers import opened
-from vltint.features.streams.timed_text import read_timed_text, read_transcript, words_of
+from vltint.features.streams.containers import opened, require_size
+from vltint.features.streams.timed_text import read_timed_text, read_transcript, track_of_json, words_of
 from vltint.features.streams.track import Track
 
+_MOST_REPEATS = 1000  # of the numbers that a tensor holds, as `expand` makes them
 _SHAPES = {"vector": "(rows, {})", "set": "(rows, members, {})"}
 
 
@@ -23,7 +24,7 @@ def content_of(path: Path, key: str | None = None) -> Any:
     if path.suffix.lower() == TRANSCRIPT:
         return read_transcript(path)
     if path.suffix.lower() == ".json":
-        return read_json(path)
+        return track_of_json(content := read_json(path), path) or content
     with opened(path) as arrays:
         if key is None and len(arrays) != 1:
             raise InputError(f"{path} holds the arrays {a_few(list(arrays), 6)}. Set 'key' to one of them.")
@@ -38,6 +39,12 @@ def as_track(content: Any, where: str, stream: str, kind: Kind, width: int | Non
         if kind != "words":
             raise InputError(f"{where} is text, and the stream '{stream}' holds numbers. Set 'kind: words'.")
         return content.lasting(content.rows / rate) if rate else content
+    if hasattr(content, "shape"):
+        require_size(content.shape, where)
+    if hasattr(content, "untyped_storage") and content.numel() > _MOST_REPEATS * content.untyped_storage().nbytes():
+        raise InputError(
+            f"{where} declares the shape {tuple(content.shape)}, and holds far fewer numbers. Save it again."
+        )
     if hasattr(content, "detach"):
         content = content.detach().cpu().float().numpy()
     is_numeric = isinstance(content, np.ndarray) and content.dtype.kind in "fiub"
@@ -78,7 +85,7 @@ def _numbers(content: Any, where: str, kind: str, width: int | None) -> Track:
         hint = " A stream of several vectors a row needs 'kind: set'." if array.ndim == 3 > axes else ""
         hint = f" {TRANSPOSED}" if array.ndim == axes and width in array.shape[:-1] else hint
         raise InputError(f"{where} has shape {shape}; expected {expected}.{hint}")
-    if not (np.abs(array) <= np.finfo(np.float16).max).all():
+    if not all(abs(extreme) <= np.finfo(np.float16).max for extreme in (array.min(initial=0), array.max(initial=0))):
         raise InputError(f"{where} holds NaN or values beyond ±65504. Extract it again, or scale it.")
     if kind == "vector":
         return Track({"values": array.astype(np.float16)})

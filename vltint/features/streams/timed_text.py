@@ -4,13 +4,16 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from vltint._base.errors import InputError
 from vltint._base.userfiles import read_text
+from vltint.data.choice import Choice
 from vltint.data.cues import read_cues
 from vltint.data.events import Event
+from vltint.data.reader import Reader
 from vltint.features.streams.track import Track
 
 _WORD = re.compile(r"\w+(?:'\w+)*")
@@ -24,6 +27,18 @@ def words_of(text: str) -> list[str]:
 
 def read_timed_text(path: Path) -> Track:
     return track_of(read_cues(path))
+
+
+def track_of_json(content: Any, path: Path) -> Track | None:
+    """Of segments with times, as Whisper writes them. None for any other JSON."""
+    if not (isinstance(content, dict) or (isinstance(content, list) and content and isinstance(content[0], dict))):
+        return None
+    if isinstance(content, dict) and content.get("segments") == []:  # nothing was said
+        return track_of([])
+    said = Reader("references", Choice(), is_verbatim=True).said_in(content, str(path))
+    if not all(each.span for each in said):
+        raise InputError(f"{path} has text without times. Give it 'segments', or save it as .srt, .vtt or .txt.")
+    return track_of([Event(*each.span, each.text) for each in said if each.span])
 
 
 def read_transcript(path: Path) -> Track:

@@ -13,6 +13,7 @@ _CHOICES = {
     "intervals": ("given", "ordered"),
     "soda": ("each", "merged", "best"),
     "soda_missing": ("same", "skip"),
+    "unit": ("checked", "seconds"),
 }
 
 
@@ -28,6 +29,7 @@ class Conventions:
     intervals: str = "given"
     soda: str = "each"
     soda_missing: str = "same"  # as `missing`. The field's script skips, which rewards giving up on hard videos
+    unit: str = "checked"  # of the predicted times, against the videos' lengths. It changes no score
 
     @property
     def soda_skips_missing(self) -> bool:
@@ -40,7 +42,8 @@ class Conventions:
     @property
     def fields(self) -> list[str]:
         """For a signature."""
-        return [f"{key}:{value}" for key, value in (asdict(self) | {"tiou": ",".join(map(str, self.tiou))}).items()]
+        values = asdict(self) | {"tiou": ",".join(map(str, self.tiou))}
+        return [f"{key}:{value}" for key, value in values.items() if key != "unit"]
 
 
 def _checked(key: str, value: Any) -> Any:

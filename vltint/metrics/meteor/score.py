@@ -1,10 +1,12 @@
 """From alignments to counts that add up over videos, and from counts to the score."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cache
 
 import numpy as np
 
+from vltint._base.errors import InputError
 from vltint.metrics.arrays import Pair, Texts, starts_of
 from vltint.metrics.base import Corpus, Metric
 from vltint.metrics.meteor.candidates import KINDS, candidates
@@ -18,6 +20,8 @@ _ALPHA, _BETA, _GAMMA, _DELTA = 0.85, 0.2, 0.6, 0.75
 _MATCH_WEIGHTS = np.array([1.0, 0.6, 0.8, 0.6])
 # These bound the memory of a batch.
 _MOST_PAIRS, _MOST_WORDS, _MOST_WORD_PAIRS = 6000, 500_000, 16_000_000
+# And these the time of one pair, to a few seconds.
+_SURELY_LITTLE, _MOST_IN_A_PAIR, _MOST_WORK, _AS_IF_LONGER = 10_000, 4_000_000, 400_000_000, 1000
 
 Words = tuple[str, ...]
 
@@ -26,22 +30,37 @@ class Meteor(Metric):
     title = "METEOR"
 
     def statistics(self, corpus: Corpus) -> np.ndarray:
-        return meteor_counts(corpus.pairs)
+        return meteor_counts(corpus.pairs, corpus.ids)
 
     def reduce(self, totals: np.ndarray) -> np.ndarray:
         return 100 * meteor_score(totals.T)
 
 
-def meteor_counts(pairs: Sequence[Pair]) -> np.ndarray:
+def meteor_counts(pairs: Sequence[Pair], names: Sequence[str] = ()) -> np.ndarray:
     """Per pair, the counts against its best reference, or the first of equals. Texts have single spaces only."""
     words_of = cache(lambda text: tuple(normalised(text)))
     distinct: dict[tuple[Words, Words], int] = {}
     numbers = [
         distinct.setdefault((words_of(said), words_of(true)), len(distinct)) for said, each in pairs for true in each
     ]
+    for place, (said, each) in enumerate(pairs):
+        if any(_is_too_much_work(words_of(said), words_of(true)) for true in each):
+            raise InputError(
+                f"{f'Video {names[place]}' if names else repr(said[:40])}: its prediction of {len(words_of(said)):,} "
+                "words and its reference are too long or too repetitive for METEOR. Split the video, or leave M out."
+            )
     counts = np.concatenate([np.zeros((0, COUNTS)), *map(_counts, _batches(list(distinct)))])[numbers]
     sizes = np.array([len(references) for _, references in pairs], np.int64)
     return counts[np.lexsort((-meteor_score(counts), np.repeat(np.arange(len(pairs)), sizes)))[starts_of(sizes)]]
+
+
+def _is_too_much_work(said: Words, true: Words) -> bool:
+    """The search tries each pair of equal words, on a note of which of the prediction's words are used."""
+    if len(said) * len(true) < _SURELY_LITTLE:
+        return False
+    times = Counter(true)
+    equal = sum(times[word] for word in said)
+    return len(said) * len(true) > _MOST_IN_A_PAIR or equal * (len(said) + _AS_IF_LONGER) > _MOST_WORK
 
 
 def _batches(pairs: list[tuple[Words, Words]]) -> Iterator[list[tuple[Words, Words]]]:

@@ -81,7 +81,7 @@ def _agents(sheet: Sheet, video: Shown, top: float, across: int) -> float:
         for moment in video.moments
         for label, seen in moment.seen
     ]
-    return _grid(sheet, cells, top, across)
+    return _grid(sheet, cells, top, min(across, max(len(cells), 3)))
 
 
 def _words(sheet: Sheet, video: Shown, top: float, across: int) -> float:

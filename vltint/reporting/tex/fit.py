@@ -60,7 +60,9 @@ def _readable(table: Table, is_wide: bool, spread: Spread) -> Iterator[Fit]:
         room = _room(table, is_wide, em)
         for gap in some if size != _SMALL[0] or some is roomy else ():
             spare = room - grid.figures_width(table.columns, gap) - _lead_width(grid, [None] * len(grid.lead), gap)
-            if spare >= 0:
+            # A citation may print its authors. Room for those comes before wide gaps.
+            slack = max(each.slack for column in grid.lead for each in column)
+            if spare >= (0 if grid is lettered and some is tight else slack):
                 yield Fit(grid, is_wide, size, room, gap, _with_slack(grid, spare), [table.columns])
     if spread != "below" and not lettered.hides_names:
         room, names = _room(table, is_wide, _SMALLER[1]), lettered.lead[0]
