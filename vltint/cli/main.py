@@ -58,7 +58,9 @@ def _parser() -> argparse.ArgumentParser:
     init.add_argument(
         "--study", metavar="NAME", help="without annotations: sample (the default), speech, blind or paper"
     )
-    init.add_argument("--extractors", metavar="NAME", help="siglip (the default with data), light, paper or pixels")
+    init.add_argument(
+        "--extractors", metavar="NAME", help="siglip (the default with data), clip, light, paper or pixels"
+    )
     init.add_argument("--snippets", type=int, metavar="N", help="snippets per video")
     init.add_argument("--variant", action="append", default=[], metavar="NAME", help="repeat it for several")
     init.add_argument("--seeds", type=int, metavar="N", help="how many to train with")

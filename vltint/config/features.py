@@ -22,6 +22,7 @@ class ExtractorSettings(Settings):
     max_agents: int = Field(default=35, ge=1, le=1000)
     agent_order: Literal["surest", "largest"] = "surest"  # the first `max_agents` are kept
     box_padding: tuple[_Share, _Share] = (0, 0)  # on each side, as shares of a box's width and of its height
+    cpu_bf16: bool = False  # for all but detectors, where the CPU has it
     # Each in place of the preset's.
     backbone: NetworkSettings | None = None
     detector: NetworkSettings | None = None
@@ -44,7 +45,7 @@ class ExtractorSettings(Settings):
     def _check_networks(self) -> Self:
         if self.options and ":" not in self.name:
             raise ValueError(f"'options' applies to extractors of your own, not to '{self.name}'")
-        for setting in (*ROLES, "weights", "revisions"):
+        for setting in (*ROLES, "weights", "revisions", "cpu_bf16"):
             if getattr(self, setting) and self.name not in PRESETS:
                 raise ValueError(f"'{setting}' applies to the presets {', '.join(PRESETS)}, not to '{self.name}'")
         if self.transcriber.library != "transformers" or self.transcriber.sides:

@@ -40,7 +40,7 @@ def text_identity(settings: ExtractorSettings, hash_of: FileHash = fingerprints.
         "clip": _weights("clip", weights["clip"], hash_of) if "clip" in weights else None,
         **{role: _network(role, each, hash_of) for role, each in settings.changed_networks.items() if role in roles},
         **{f"weights.{role}": _weights(role, name, hash_of) for role, name in weights.items() if role in roles[1:]},
-        **settings.model_dump(mode="json", include={"options", "revisions"}, exclude_defaults=True),
+        **settings.model_dump(mode="json", include={"options", "revisions", "cpu_bf16"}, exclude_defaults=True),
     }
 
 

@@ -119,7 +119,7 @@ class PretrainedExtractors(Extractors):
 def _source(settings: ExtractorSettings, role: Role) -> Source:
     key = settings.weights_key(role)
     weights = Path(settings.weights[key]).expanduser() if key else None
-    return Source(settings.networks[role], role, weights, key, settings.revisions)
+    return Source(settings.networks[role], role, weights, key, settings.revisions, settings.cpu_bf16)
 
 
 def _padded(boxes: Tensor, shares: tuple[float, float]) -> Tensor:

@@ -112,7 +112,7 @@ def _pictures_note(study: Study, dataset: str) -> str:
         f"{role} {network.folder.name if network.folder else network.name}"
         for role, network in study.extractors.changed_networks.items()
     ]
-    title = "SigLIP" if name == "siglip" else name.title()
+    title = {"siglip": "SigLIP", "clip": "X-CLIP and CLIP"}.get(name, name.title())
     return f"{title} features{', with ' if changed else ''}{', '.join(changed)}."
 
 

@@ -25,7 +25,17 @@ from vltint.models.vltint import VLTinT
 
 logger = logging.getLogger(__name__)
 
-_HARMLESS = ("snippets", "person_score", "max_agents", "agent_order", "box_padding", "width", "durations", "step_rule")
+_HARMLESS = (
+    "snippets",
+    "person_score",
+    "max_agents",
+    "agent_order",
+    "box_padding",
+    "cpu_bf16",
+    "width",
+    "durations",
+    "step_rule",
+)
 
 
 def starting_point(

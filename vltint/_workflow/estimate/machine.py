@@ -23,7 +23,7 @@ _MOST_TRIALS_AT_ONCE = 4
 _LATE_IMPORTS = {
     "train": ["torch._dynamo", "mlflow.store.tracking.sqlalchemy_store"],
     "predict": ["vltint.systems.trained"],
-    "curves": ["vltint.reporting.curves"],
+    "curves": ["vltint.reporting.figures.curves"],
     "track": ["mlflow"],
 }
 

@@ -4,7 +4,7 @@ import difflib
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, cast
@@ -15,7 +15,7 @@ import torch.nn.functional as F
 from safetensors.torch import load_file
 from torch import Tensor, nn
 
-from vltint._base.cuda import attention_without_cudnn
+from vltint._base.cuda import attention_without_cudnn, in_bf16
 from vltint._base.errors import InputError
 from vltint._base.progress import bar
 from vltint.config.networks import NetworkSettings
@@ -37,6 +37,7 @@ class Source:
     weights: Path | None = None
     weights_key: str | None = None
     revisions: Mapping[str, str] = field(default_factory=dict)
+    cpu_bf16: bool = False
 
     @contextmanager
     def failing(self, verb: str = "loaded") -> Iterator[None]:
@@ -110,7 +111,7 @@ class Network(ABC):
     @cached_property
     def module(self) -> Any:
         with self.source.failing():
-            fold_frozen_norms(module := self.build().eval())
+            fold_frozen_norms(module := self.build().eval(), self.kind == "detector")
             return module.to(self.device)
 
     @cached_property
@@ -123,7 +124,11 @@ class Network(ABC):
     def see(self, pictures: Sequence[np.ndarray]) -> Sequence[View | Detections]:
         """Bytes of one shape: (height, width, 3), or for a video model (frames, height, width, 3)."""
         pixels = self.framing.normalised(torch.from_numpy(np.stack(pictures)).to(self.device))
-        if self.kind != "detector" or self.device.type not in _DETECTOR_PRECISION:
+        if self.kind != "detector":
+            with self._precision():
+                seen = cast(Sequence[View], self.forward(pixels))
+            return [replace(each, vector=each.vector.float(), feature_map=each.feature_map.float()) for each in seen]
+        if self.device.type not in _DETECTOR_PRECISION:
             return self.forward(pixels)
         with torch.autocast(self.device.type, _DETECTOR_PRECISION[self.device.type]):
             found = cast(Sequence[Detections], self.forward(pixels))
@@ -133,8 +138,14 @@ class Network(ABC):
     @attention_without_cudnn()
     def embed_text(self, texts: Sequence[str]) -> np.ndarray:
         starts = bar(range(0, len(texts), _TEXT_BATCH), "embed text", "batch")
-        vectors = [self.encode_text(list(texts[start : start + _TEXT_BATCH])).cpu() for start in starts]
+        with self._precision():
+            vectors = [self.encode_text(list(texts[start : start + _TEXT_BATCH])).float().cpu() for start in starts]
         return F.normalize(torch.cat(vectors), dim=-1).numpy()
+
+    def _precision(self) -> torch.autocast:
+        """The weights load first, since building and folding them must stay in float32."""
+        _ = self.module
+        return in_bf16(self.device, on_gpu=False, on_cpu=self.source.cpu_bf16)
 
 
 def with_weights(module: nn.Module, path: Path) -> nn.Module:

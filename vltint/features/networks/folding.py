@@ -7,11 +7,15 @@ from torch import nn
 
 
 @torch.no_grad()
-def fold_frozen_norms(network: nn.Module) -> None:
+def fold_frozen_norms(network: nn.Module, is_detector: bool) -> None:
+    """Of a network in eval mode. torchvision gives a detector plain batch norms unless it fetches the weights itself."""
     for parent in list(network.modules()):
         for (first, convolution), (second, norm) in pairwise(list(parent.named_children())):
             # Each detector of transformers has a class of its own for these.
-            is_pair = type(convolution) is nn.Conv2d and type(norm).__name__.endswith("FrozenBatchNorm2d")
+            is_frozen = type(norm).__name__.endswith("FrozenBatchNorm2d") or (
+                is_detector and type(norm) is nn.BatchNorm2d
+            )
+            is_pair = type(convolution) is nn.Conv2d and is_frozen
             if is_pair and (type(parent) is nn.Sequential or _are_named_as_in_a_resnet(first, second)):
                 assert isinstance(convolution, nn.Conv2d)
                 _fold(convolution, norm)

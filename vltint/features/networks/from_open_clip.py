@@ -19,6 +19,14 @@ logging.getLogger("open_clip.factory").addFilter(lambda record: "initialized ran
 _CONFIG = "open_clip_config.json"
 
 
+def lacks_its_activation(architecture: str, tag: str) -> bool:
+    """Whether the tag's weights were trained with QuickGELU, which open_clip builds only if the name says so."""
+    return (
+        bool(tag and open_clip.get_pretrained_cfg(architecture, tag).get("quick_gelu"))
+        and "quickgelu" not in architecture
+    )
+
+
 class OpenClipNetwork(Network):
     """Named ARCHITECTURE/TAG, hf-hub:OWNER/NAME, or by its folder."""
 
@@ -48,6 +56,10 @@ class OpenClipNetwork(Network):
 
     def build(self) -> nn.Module:
         preprocessing = open_clip.get_pretrained_cfg(self._name, self._tag) if self._tag else None
+        options = {
+            "force_preprocess_cfg": preprocessing,
+            "force_quick_gelu": lacks_its_activation(self._name, self._tag),
+        }
         if not self.source.weights:
             weights = self._tag or None
             if self._on_hub:
@@ -55,12 +67,8 @@ class OpenClipNetwork(Network):
                 commit = commit_of(repository, self.source.revisions, _CONFIG)
                 downloaded = download_pretrained_from_hf(repository, file or None, commit)
                 weights = downloaded if self._tag else None  # a folder's weights are found in it
-            return open_clip.create_model(
-                self._name, weights, require_pretrained=True, force_preprocess_cfg=preprocessing
-            )
-        module = open_clip.create_model(
-            self._name, load_weights=False, pretrained_text=False, force_preprocess_cfg=preprocessing
-        )
+            return open_clip.create_model(self._name, weights, require_pretrained=True, **options)
+        module = open_clip.create_model(self._name, load_weights=False, pretrained_text=False, **options)
         return with_weights(module, self.source.weights)
 
     def trained_framing(self) -> Framing:
@@ -79,4 +87,13 @@ class OpenClipNetwork(Network):
             return open_clip.get_tokenizer(self._name)
 
     def encode_text(self, texts: list[str]) -> Tensor:
-        return self.module.encode_text(self._tokenizer(texts).to(self.device))
+        module, tokens = self.module, self._tokenizer(texts).to(self.device)
+        if not (type(module) is open_clip.CLIP and module.text_pool_type == "argmax" and module.attn_mask is not None):
+            return module.encode_text(tokens)
+        # It reads its end token, which sees nothing after it. So the padding, which is most of 77 slots, can go.
+        length = int(tokens.argmax(1).max()) + 1
+        cut = {
+            "positional_embedding": module.positional_embedding[:length],
+            "attn_mask": module.attn_mask[:length, :length],
+        }
+        return torch.func.functional_call(module, cut, kwargs={"text": tokens[:, :length]})[1]

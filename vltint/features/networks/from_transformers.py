@@ -16,6 +16,8 @@ transformers.logging.disable_progress_bar()
 
 _AUTO_CLASSES = {"detector": "AutoModelForObjectDetection", "classifier": "AutoModelForImageClassification"}
 _MOST_TOKENS = 256
+# The order in which each video model lists its patches: by time, height and width, or with time last.
+_PATCH_ORDERS = {"xclip": "thw", "videomae": "thw", "timesformer": "hwt"}
 
 
 class TransformersNetwork(Network):
@@ -27,12 +29,17 @@ class TransformersNetwork(Network):
         self._reading = {"revision": commit, "trust_remote_code": False}
         self._config = transformers.AutoConfig.from_pretrained(self._name, **self._reading)
         self.kind = self._kind()
+        self._vision = getattr(self._config, "vision_config", self._config)
+        if self.kind == "video model":
+            self.frames = self._vision.num_frames
         if self.kind in _AUTO_CLASSES:
             names = {index: name.split(",")[0] for index, name in self._config.id2label.items() if name != "N/A"}
             self.class_names = {index: name.lower() for index, name in names.items()}
 
     def _kind(self) -> Kind:
         architecture = "".join(self._config.architectures or ())
+        if self._config.model_type in _PATCH_ORDERS:
+            return "video model"
         if "ForObjectDetection" in architecture:
             return "detector"
         if "ForImageClassification" in architecture:
@@ -40,11 +47,14 @@ class TransformersNetwork(Network):
         base = transformers.MODEL_MAPPING[type(self._config)]
         if hasattr(base, "get_image_features") and hasattr(base, "get_text_features"):
             return "vision-language model"
-        if base.main_input_name == "input_ids":
+        if base.main_input_name == "input_ids" and not hasattr(self._config, "vision_config"):
             return "text model"
         if base.main_input_name == "pixel_values" and not hasattr(self._config, "num_frames"):
             return "picture model"
-        raise self.source.error(f"is a {self._config.model_type} model, which reads neither single pictures nor text.")
+        raise self.source.error(
+            f"is a {self._config.model_type} model, which reads neither single pictures nor text alone. "
+            "Of video models, X-CLIP, VideoMAE and TimeSformer can be the backbone."
+        )
 
     def build(self) -> nn.Module:
         module, report = getattr(transformers, _AUTO_CLASSES.get(self.kind, "AutoModel")).from_pretrained(
@@ -87,6 +97,8 @@ class TransformersNetwork(Network):
     def forward(self, pixels: Tensor) -> list[View] | list[Detections]:
         if self.kind == "detector":
             return self._detect(pixels)
+        if self.kind == "video model":
+            return self._watch(pixels)
         class_scores = None
         if self.kind == "vision-language model":
             output = self.module.get_image_features(pixel_values=pixels)
@@ -98,10 +110,25 @@ class TransformersNetwork(Network):
             output = self.module(pixel_values=pixels)
         hidden, pooled = output.last_hidden_state, output.get("pooler_output")
         if hidden.ndim == 3:
-            config = getattr(self._config, "vision_config", self._config)
+            config = self._vision
             stride = config.patch_size * 2 ** (len(getattr(config, "depths", [0])) - 1)  # Swin's stages halve the grid
             hidden = patch_map(hidden, *(side // stride for side in pixels.shape[2:]))
         return views(hidden.mean((2, 3)) if pooled is None else pooled.flatten(1), hidden, class_scores)
+
+    def _watch(self, pixels: Tensor) -> list[View]:
+        """(B, 3, frames, height, width). The map is the mean over time."""
+        kind, clips = self._config.model_type, pixels.transpose(1, 2)
+        rows, columns = (side // self._vision.patch_size for side in pixels.shape[3:])
+        output = (self.module.get_video_features if kind == "xclip" else self.module)(pixel_values=clips)
+        tokens = output.last_hidden_state  # in which X-CLIP has a row for each frame
+        patches = tokens[:, tokens.shape[1] % (rows * columns) :].reshape(len(clips), -1, tokens.shape[-1])
+        if _PATCH_ORDERS[kind] == "thw":
+            maps = patches.unflatten(1, (-1, rows, columns)).mean(1)
+        else:
+            maps = patches.unflatten(1, (rows, columns, -1)).mean(3)
+        # Each is what the model's own classifier reads.
+        vectors = output.pooler_output if kind == "xclip" else tokens.mean(1) if kind == "videomae" else tokens[:, 0]
+        return views(vectors, maps.movedim(-1, 1))
 
     def _detect(self, pixels: Tensor) -> list[Detections]:
         detections = []
