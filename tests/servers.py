@@ -25,9 +25,9 @@ class Handler(BaseHTTPRequestHandler):
         if fault == "busy" or self.path not in server.files:
             return self.send_error(503 if fault else 404)
         content = server.files[self.path]
-        headers = {"ETag": f'"{sha256(content)}"'}
+        headers = {"ETag": f'"{sha256(content)}"'} | server.headers
         is_same = self.headers.get("If-Range", headers["ETag"]) == headers["ETag"]
-        start = int(asked[6:-1]) if asked and is_same and fault != "no ranges" else 0
+        start = int(asked[6:].partition("-")[0]) if asked and is_same and fault != "no ranges" else 0
         if start:
             headers["Content-Range"] = f"bytes {start}-{len(content) - 1}/{len(content)}"
         return self.answer(206 if start else 200, headers, content[start:], 140_000 if fault == "cut" else None)
@@ -48,7 +48,7 @@ def serving(context=None):
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         if context:
             server.socket = context.wrap_socket(server.socket, server_side=True)
-        server.files, server.faults, server.requests = {"/file": CONTENT}, [], []
+        server.files, server.faults, server.requests, server.headers = {"/file": CONTENT}, [], [], {}
         server.url = f"http{'s' if context else ''}://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server

@@ -1,4 +1,7 @@
 import random
+import shutil
+import subprocess
+import tarfile
 from functools import partial
 
 import pytest
@@ -68,3 +71,35 @@ def test_a_missing_part_leaves_no_half_video(tmp_path, write):
     with pytest.raises(InputError, match="lacks a part"):
         unpack([write("a.tar", tar_of({"a.mp4": CONTENT})[:100_000])], tmp_path / "videos", (".mp4",))
     assert not list((tmp_path / "videos").iterdir())
+
+
+def test_a_linked_video_is_unpacked_under_both_names(tmp_path, write, unpacked, caplog):
+    (tmp_path / "all/b.mp4").parent.mkdir()
+    (tmp_path / "all/b.mp4").hardlink_to(write("all/a.mp4", b"a"))
+    (tmp_path / "all/0.mp4").symlink_to("a.mp4")
+    (tmp_path / "all/out.mp4").symlink_to(write("elsewhere.mp4", b"secret"))
+    with tarfile.open(tmp_path / "all.tar", "w") as archive:
+        archive.add(tmp_path / "all", "./all")
+    assert unpacked((tmp_path / "all.tar").read_bytes()) == [("0.mp4", b"a"), ("a.mp4", b"a"), ("b.mp4", b"a")]
+    assert "out.mp4' links to" in caplog.text
+
+
+@pytest.mark.parametrize("trailer", [b"signed", CONTENT[:2000]], ids=len)
+def test_bytes_after_a_tar_files_end_are_no_damage_unless_members_follow(trailer, unpacked):
+    whole = tar_of({"a.mp4": CONTENT}, "")
+    assert unpacked(whole + trailer) == [("a.mp4", CONTENT)]
+    with pytest.raises(InputError, match="damaged"):
+        unpacked(whole + b"X" + tar_of({"b.mp4": b"b", "c.mp4": b"c"}, "")[1:])
+
+
+def test_a_zip_set_is_one_archive(tmp_path, write):
+    if not shutil.which("zip"):
+        pytest.skip("making a set needs the program zip")
+    videos = {f"{number}.mp4": CONTENT[number:][:90_000] for number in range(4)}
+    files = [write(name, content).name for name, content in videos.items()]
+    subprocess.run(["zip", "-q", "-s", "64k", "set.zip", *files], cwd=tmp_path, check=True)
+    parts = sorted(tmp_path.glob("set.z*"))
+    unpack(parts, tmp_path / "videos", (".mp4",))
+    assert len(parts) > 4 and {path.name: path.read_bytes() for path in (tmp_path / "videos").iterdir()} == videos
+    with pytest.raises(InputError, match="lacks a part"):
+        unpack(parts[:1] + parts[2:], tmp_path / "fewer", (".mp4",))

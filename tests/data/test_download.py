@@ -1,5 +1,6 @@
 """Downloads, against a server of our own on loopback."""
 
+import gzip
 import json
 import shutil
 import ssl
@@ -138,6 +139,26 @@ def test_a_bad_certificate_is_reported_and_never_ignored(tmp_path, monkeypatch):
     context.load_cert_chain(tmp_path / "certificate", tmp_path / "key")
     with serving(context) as server, pytest.raises(InputError, match="certificate is not valid"):
         get(server, tmp_path, "/file")
+
+
+def test_a_dropped_handshake_is_a_cut_and_is_tried_again(server, tmp_path):
+    server.url = server.url.replace("http", "https")  # which this server cannot speak
+    with pytest.raises(InputError, match="SSL") as raised:
+        get(server, tmp_path, "/file")
+    assert "certificate" not in str(raised.value).replace(str(tmp_path), "") and len(server.pauses) == 3
+
+
+@pytest.mark.parametrize(("path", "is_kept"), [("/a.tar.gz", True), ("/a.json", False)])
+def test_an_archive_that_is_called_an_encoding_keeps_its_bytes(path, is_kept, server, tmp_path):
+    server.files[path], server.headers = gzip.compress(CONTENT), {"Content-Encoding": "gzip"}
+    server.faults, expected = ["cut"] * is_kept, server.files[path] if is_kept else CONTENT
+    fetch(Download(urls=server.url + path, sha256=sha256(expected)), tmp_path / "target")
+    assert (tmp_path / "target").read_bytes() == expected and bool(server.requests[-1][1]) == is_kept
+
+
+def test_a_rate_limit_is_waited_out(server, tmp_path):
+    server.faults = [(429, {"RateLimit": '"resolvers";r=0;t=120'}, b"")]
+    assert get(server, tmp_path, "/file") == CONTENT and server.pauses == [120]
 
 
 def test_a_full_disk_is_noticed_first(tmp_path):

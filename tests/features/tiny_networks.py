@@ -51,6 +51,14 @@ _TRANSFORMERS = {
     ),
     "detr": lambda: _detector(["person", "wall"]),
     "detr-of-cars": lambda: _detector(["car", "bus"]),
+    "videomae": lambda: (
+        hf.VideoMAEModel(hf.VideoMAEConfig(**_VISION, num_frames=4)),
+        hf.VideoMAEImageProcessor(size={"shortest_edge": 32}, crop_size=_SQUARE),
+    ),
+    "timesformer": lambda: (
+        hf.TimesformerModel(hf.TimesformerConfig(**_VISION, num_frames=3)),
+        hf.VideoMAEImageProcessor(size={"shortest_edge": 32}, crop_size=_SQUARE),
+    ),
     "bert": lambda: (hf.BertModel(hf.BertConfig(**_TEXT)), _tokenizer()),
 }
 

@@ -129,6 +129,14 @@ def test_tiny_sets_get_the_values_and_gradients_of_torchs_attention(members, spr
 
 
 @pytest.mark.parametrize("members", [1, 2])
+def test_tiny_sets_take_the_short_cut_on_any_device_and_draw_their_dropout_there(members, monkeypatch):
+    monkeypatch.setattr(F, "scaled_dot_product_attention", None)
+    fuse, state = Fuse(ModelSettings(width=12, heads=3, dropout=0.5)).to("meta"), torch.get_rng_state()
+    assert fuse(torch.empty(5, members, 12, device="meta")).shape == (5, 12)
+    assert torch.equal(torch.get_rng_state(), state)
+
+
+@pytest.mark.parametrize("members", [1, 2])
 def test_tiny_sets_drop_each_weight_apart_and_keep_its_mean(members):
     torch.manual_seed(0)
     projected = torch.randn(1, members, 3, members)

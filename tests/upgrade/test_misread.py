@@ -84,6 +84,19 @@ def test_what_version_0_2_saw_wrongly_is_redone_once_it_is_at_hand(extractors, s
     assert old.planned(INDEX) == set()
 
 
+def test_what_clip_made_with_the_wrong_activation_is_redone(tmp_path, tmp_path_factory):
+    old, clip = Workspace(tmp_path / "old"), "open_clip:ViT-B-16/openai"
+    write_study(old, {"train": "a", "val": "b"}, name="light", snippets=1, backbone=clip, text=clip)
+    for number, name in enumerate("ab"):
+        write_clock(old / f"videos/{name}.mp4", seconds=5 + number)
+    old.append("train.csv", "a,4,5,the wall is light\n")
+    run_released(source_of("0.2", tmp_path_factory), old, "run", ".", "features")
+    before, text = features_of(old), (old / "data/custom/d/text.safetensors").read_bytes()
+    old.run("vltint", "run", ".", "features")
+    assert all(rows != before[name] for name, rows in features_of(old).items())
+    assert (old / "data/custom/d/text.safetensors").read_bytes() != text and old.planned("features") == set()
+
+
 def test_archives_after_the_first_are_unpacked(tmp_path, tmp_path_factory):
     old = Workspace(tmp_path / "old")
     write_study(old, {"train": "ab", "val": "c"}, videos=["first.tar.gz", "second.tar.gz"])

@@ -1,4 +1,4 @@
-"""Pictures and subtitles that versions 0.1 and 0.2 misread. Only what those spoilt is redone."""
+"""Pictures, subtitles and weights that versions 0.1 and 0.2 misread. Only what those spoilt is redone."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -69,6 +69,30 @@ def _was_shown_wrongly(path: Path, is_users: bool) -> bool:
             return first.index != stream.index or bool(mended if is_users else mended - {"turn"})
     except InputError:  # extraction deals with a file that is missing or damaged
         return False
+
+
+def activations(study: Study) -> Iterator[Step]:
+    """open_clip's QuickGELU weights ran with the plain GELU, unless the architecture's name said otherwise."""
+    named = {
+        role: n for role, n in study.extractors.changed_networks.items() if n.library == "open_clip" and not n.folder
+    }
+    if not (named := {role: each for role, each in named.items() if "/" in each.name and ":" not in each.name}):
+        return
+    from vltint.features.networks.from_open_clip import lacks_its_activation  # slow to import
+
+    roles = {role for role, network in named.items() if lacks_its_activation(*network.name.split("/", 1))}
+    for name, dataset in study.datasets.items():
+        paths = DataPaths(study.name, name)
+        sees = "backbone" in roles or ("words" in roles and "words" in study.parts)
+        if sees and not dataset.is_imported and (files := list(paths.features.glob("*.safetensors"))):
+            yield Step(
+                f"Extract {name} again, with the activation of open_clip's weights.", partial(delete_features, files)
+            )
+        texts = [paths.text, *map(paths.stream_words, study.tracks_of(name))] if roles & {"words", "text"} else []
+        for text in filter(Path.exists, texts):
+            yield Step(
+                f"Make {text} again, with the activation of open_clip's weights.", partial(make_stale, text, MISREAD)
+            )
 
 
 def subtitles(study: Study) -> Iterator[Step]:

@@ -50,6 +50,7 @@ class Upgrade:
         yield from misread.overlaps(study)
         yield from misread.videos(study)
         yield from misread_inputs.pictures(study, is_outdated=True)
+        yield from misread_inputs.activations(study)
         yield from misread_inputs.subtitles(study)
         yield Step(f"Stamp the results as of version {VERSION}, and link them into .vltint/kept.", _keep_all)
 

@@ -121,7 +121,7 @@ def _check_raw_files(study: Study, name: str) -> None:
         )
 
 
-def check_predictions(given: Mapping[Scored, Source]) -> None:
+def check_predictions(study: Study, given: Mapping[Scored, Source]) -> None:
     for scored, source in given.items():
         if source.is_present and contents(source) not in record_of(scored.predictions).get("params", ()):
-            read_predictions(source.path)
+            read_predictions(source.path, **study.rows[scored.row].options)

@@ -120,7 +120,7 @@ class _Run(BesideOutputs):
             _try_gpus(self.study, self.dag)
             _try_classes(self.study, self.dag)
             _try_networks(self.study, self.dag)
-            check_predictions(self._given)
+            check_predictions(self.study, self._given)
         yield
         kept.prune()
         console.show_results(self.study, self.dag.workflow)

@@ -16,13 +16,18 @@ from vltint._base.errors import JobError
 from vltint._workflow.job import AS_RANK
 
 
+def on_each_device(devices: int, module: str, *arguments: str) -> tuple[list[str], dict[str, str]]:
+    """The command that runs a module once for each, and its environment."""
+    launch = ["-m", "torch.distributed.run", "--standalone", "--local-addr=127.0.0.1", f"--nproc-per-node={devices}"]
+    environment = os.environ | {"OMP_NUM_THREADS": str(max(torch.get_num_threads() // devices, 1)), AS_RANK: "1"}
+    return [sys.executable, *launch, "--no-python", sys.executable, "-P", "-m", module, *arguments], environment
+
+
 def spreads(devices: int, what: str) -> bool:
     """If the job needs several devices and this is its first process, runs it on them and returns True."""
     if devices == 1 or AS_RANK in os.environ:
         return False
-    launch = ["-m", "torch.distributed.run", "--standalone", "--local-addr=127.0.0.1", f"--nproc-per-node={devices}"]
-    environment = os.environ | {"OMP_NUM_THREADS": str(max(torch.get_num_threads() // devices, 1)), AS_RANK: "1"}
-    command = [sys.executable, *launch, "--no-python", sys.executable, "-P", "-m", "vltint", *sys.argv[1:]]
+    command, environment = on_each_device(devices, "vltint", *sys.argv[1:])
     if subprocess.call(command, env=environment):
         raise JobError(f"{what} on {devices} devices failed. The cause is printed above.")
     return True

@@ -13,6 +13,7 @@ from vltint._version import VERSION
 from vltint._workflow.messages import reported
 from vltint.cli import evaluate, workflow
 from vltint.cli.caption import caption
+from vltint.cli.doctor import doctor
 from vltint.cli.estimate import estimate
 from vltint.cli.table import table
 from vltint.config.names import PROTOCOL_NAMES, Spread, Width
@@ -71,6 +72,8 @@ def _parser() -> argparse.ArgumentParser:
     cost = add(
         "estimate", estimate, "Time a few steps here, and print the hours and the disk that the study will take."
     )
+    trial = add("doctor", doctor, "Try each path that the study will take on this machine, in a minute or two.")
+    trial.add_argument("--downloads", action="store_true", help="also ask the study's addresses for their first bytes")
     accept = add("accept", workflow.accept, "Keep the existing results after a change of code that cannot alter them.")
     ui = add("ui", workflow.ui, "Open the MLflow UI on a workspace's runs.")
     ui.add_argument("--port", type=int, default=5000)
@@ -86,7 +89,7 @@ def _parser() -> argparse.ArgumentParser:
     runs.add_argument("--superseded", action="store_true", help="also runs that their study's tables no longer show")
     runs.add_argument("--all-workspaces", action="store_true", help="on a server, also others' runs of your studies")
     runs.add_argument("--format", choices=["tex", "md", "csv", "notes"], default="tex")
-    for subparser in (cost, accept, ui, upgrade, runs):
+    for subparser in (cost, trial, accept, ui, upgrade, runs):
         subparser.add_argument("dir", type=Path, nargs="?", default=Path(), metavar="DIR")
 
     score = add("score", evaluate.score, "Score any system's predictions, or rank several systems.")

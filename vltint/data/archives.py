@@ -6,6 +6,7 @@ import gzip
 import io
 import logging
 import lzma
+import posixpath
 import re
 import shutil
 import tarfile
@@ -18,13 +19,13 @@ from pathlib import Path, PurePosixPath
 from typing import IO, Any, NamedTuple, Self
 
 from vltint._base.errors import InputError, a_few
-from vltint._base.files import atomic, check_free_space
+from vltint._base.files import atomic, check_free_space, link
 from vltint._base.progress import bar
 
 logger = logging.getLogger(__name__)
 
 _STARTS = {
-    "zip": rb"PK\x03\x04",
+    "zip": rb"(PK\x07\x08|PK00)?PK\x03\x04",  # `zip -s` puts a mark first
     "gzip": rb"\x1f\x8b\x08[\x00-\x1f]",
     "bzip2": rb"BZh[1-9]1AY&SY",
     "xz": rb"\xfd7zXZ\x00",
@@ -41,6 +42,7 @@ class Member(NamedTuple):
     path: PurePosixPath
     size: int  # as declared
     content: IO[bytes]
+    link: PurePosixPath | None = None  # the member whose content it has
 
 
 class DamagedArchive(Exception):
@@ -58,7 +60,7 @@ def reading_archive() -> Iterator[None]:
 
 
 def unpack(files: Sequence[Path], folder: Path, suffixes: tuple[str, ...]) -> None:
-    """Streams the files with these endings out of archives, each whole or split. Links are never made."""
+    """Streams the files with these endings out of archives, each whole or split. A link is its file's second name."""
     archives = group_parts(files)
     empty = [parts[0] for parts in archives if not _unpack_one(parts, folder, suffixes)]
     problem = f"{a_few(list(map(str, empty)))} holds no file ending in {', '.join(suffixes)}. Is it the right archive?"
@@ -78,44 +80,66 @@ def group_parts(files: Sequence[Path]) -> list[list[Path]]:
     """Each archive's parts. A part of a plain tar file can start like a whole one, so those are all read as one."""
     archives: list[list[Path]] = []
     for file in files:
-        if not archives or ((kind := _kind(file)) and not kind == _kind(archives[-1][0]) == "tar"):
+        goes_on = archives and re.fullmatch(r"(?i)\.z\d+", archives[-1][-1].suffix)  # up to its .zip
+        if not archives or (not goes_on and (kind := _kind(file)) and not kind == _kind(archives[-1][0]) == "tar"):
             archives.append([])
         archives[-1].append(file)
     return archives
 
 
 def _unpack_one(parts: Sequence[Path], folder: Path, suffixes: tuple[str, ...]) -> int:
-    found, name = 0, " + ".join(map(str, parts))
+    name, written, links = " + ".join(map(str, parts)), dict[str, Path](), list[Member]()
+
+    def place_of(path: PurePosixPath) -> Path:
+        target = folder / path
+        while target.exists():  # both are kept, so that the listing can tell whether they differ
+            target = target.parent / "again" / target.name
+        written[posixpath.normpath(path)] = target
+        return target
+
     try:
         with reading_archive():
-            for path, size, content in bar(members(parts), f"unpack {parts[0].name}", "file"):
-                target = folder / path
-                if path.is_absolute() or not target.resolve().is_relative_to(folder.resolve()):
+            for member in bar(members(parts), f"unpack {parts[0].name}", "file"):
+                path = member.path
+                if path.is_absolute() or not (folder / path).resolve().is_relative_to(folder.resolve()):
                     raise InputError(f"{name} holds '{path}', which would land outside {folder}. Get a sound copy.")
-                if path.name.lower().endswith(suffixes):
+                if path.name.lower().endswith(suffixes) and member.link:
+                    links.append(member)
+                elif path.name.lower().endswith(suffixes):
                     remedy = f"{name} declares that much for '{path}'. Free some space, or get a sound copy."
-                    check_free_space(folder, size, remedy)
-                    while target.exists():  # both are kept, so that the listing can tell whether they differ
-                        target = target.parent / "again" / target.name
-                    with atomic(target) as partial, partial.open("wb") as file:
-                        shutil.copyfileobj(content, file)
-                    found += 1
+                    check_free_space(folder, member.size, remedy)
+                    with atomic(place_of(path)) as partial, partial.open("wb") as file:
+                        shutil.copyfileobj(member.content, file)
     except DamagedArchive as error:
         raise InputError(
             f"{name} is damaged, lacks a part, or has its parts out of order ({error}). "
             "Replace it, or delete a download to fetch it anew, and run again."
         ) from error
-    return found
+    for member in links:
+        if original := written.get(posixpath.normpath(str(member.link))):
+            link(original, place_of(member.path))
+        else:
+            logger.warning("%s: '%s' links to '%s', which is none of its videos.", name, member.path, member.link)
+    return len(written)
 
 
 def members(parts: Sequence[Path]) -> Iterator[Member]:
     kind = _kind(parts[0])
     with io.BufferedReader(_Joined(parts)) as joined, _DECOMPRESSORS.get(kind, nullcontext)(joined) as stream:
-        yield from _zipped(stream) if kind == "zip" else _tarred(stream)
+        yield from _zipped(stream, parts) if kind == "zip" else _tarred(stream)
 
 
-def _zipped(stream: IO[bytes]) -> Iterator[Member]:
-    with zipfile.ZipFile(stream) as archive:
+def _zipped(stream: IO[bytes], parts: Sequence[Path]) -> Iterator[Member]:
+    is_in_volumes = stream.read(4) == b"PK\x07\x08"
+    try:
+        archive = zipfile.ZipFile(stream)
+    except zipfile.BadZipFile as error:
+        if "multiple disks" in str(error):
+            raise InputError(f"{parts[-1]} is a ZIP64 set. Join it first: zip -s 0 NAME.zip --out whole.zip") from error
+        raise
+    with archive:
+        if is_in_volumes:
+            _place_volumes(archive, [0, *accumulate(part.stat().st_size for part in parts[:-1])])
         for info in (info for info in archive.infolist() if not info.is_dir()):
             try:
                 content = archive.open(info)
@@ -124,23 +148,41 @@ def _zipped(stream: IO[bytes]) -> Iterator[Member]:
             yield Member(PurePosixPath(info.filename), info.file_size, content)
 
 
+def _place_volumes(archive: zipfile.ZipFile, starts: list[int]) -> None:
+    """`zip -s` counts each member's place from the start of its own part, and zipfile from the directory's part."""
+    assumed = starts[bisect.bisect_right(starts, archive.start_dir) - 1]
+    for info in archive.infolist():
+        if info.volume >= len(starts):
+            raise zipfile.BadZipFile(f"it has more than {len(starts)} parts")
+        info.header_offset += starts[info.volume] - assumed
+    ordered = sorted(archive.infolist(), key=lambda info: info.header_offset)
+    for info, end in zip(ordered, [*(each.header_offset for each in ordered[1:]), archive.start_dir], strict=True):
+        if hasattr(info, "_end_offset"):  # by which zipfile refuses members that overlap
+            info._end_offset = end
+
+
 def _tarred(stream: IO[bytes]) -> Iterator[Member]:
-    has_ended = False
+    empty_blocks, has_trailer = 0, False
 
     class Header(tarfile.TarInfo):
         """tarfile takes a damaged or missing header for the archive's end."""
 
         @classmethod
         def fromtarfile(cls, tar: tarfile.TarFile) -> Self:
-            nonlocal has_ended
+            nonlocal empty_blocks, has_trailer
             try:
                 header = super().fromtarfile(tar)
             except tarfile.HeaderError as error:
-                has_ended |= (fault := type(error).__name__) == "EOFHeaderError"
-                if has_ended and fault in ("EOFHeaderError", "EmptyHeaderError"):
-                    raise
-                raise tarfile.ReadError(str(error)) from error
-            has_ended = False
+                fault = type(error).__name__
+                empty_blocks += fault == "EOFHeaderError"
+                is_at_end = fault in ("EOFHeaderError", "EmptyHeaderError")
+                if empty_blocks < (1 if is_at_end else 2):  # two mark the end, after which any bytes may follow
+                    raise tarfile.ReadError(str(error)) from error
+                has_trailer |= not is_at_end
+                raise
+            if has_trailer:
+                raise tarfile.ReadError(f"what stands before '{header.name}' is no member")
+            empty_blocks = 0
             return header
 
     with tarfile.open(fileobj=stream, mode="r|", tarinfo=Header, ignore_zeros=True) as tar:
@@ -152,6 +194,11 @@ def _tarred(stream: IO[bytes]) -> Iterator[Member]:
                 if member.size > 2 * stored + _MOST_HOLES:
                     raise tarfile.ReadError(f"'{member.name}' declares {member.size:,} bytes, and holds {stored:,}")
                 yield Member(PurePosixPath(member.name), member.size, content)
+            elif member.islnk() or member.issym():
+                start = PurePosixPath(member.name).parent if member.issym() else PurePosixPath()
+                yield Member(PurePosixPath(member.name), 0, io.BytesIO(), start / member.linkname)
+    if has_trailer:
+        logger.warning("The bytes after the end of a tar archive are no part of it, and are left out.")
 
 
 class _Joined(io.RawIOBase):

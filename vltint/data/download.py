@@ -13,7 +13,7 @@ from vltint._base.secrets import without_secrets
 from vltint._base.userfiles import MAX_FILE_BYTES
 from vltint.config.data import Download
 from vltint.data.archives import DamagedArchive, Member, members, reading_archive
-from vltint.data.transfer import WEB_PAGE, Refused, Transfer, is_web_page
+from vltint.data.transfer import WEB_PAGE, Refused, Transfer, causes_of, is_bad_certificate, is_web_page
 
 logger = logging.getLogger(__name__)
 
@@ -44,12 +44,8 @@ def fetch(source: Download, target: Path) -> None:
         except _WrongBytes as error:
             transfer.forget()
             cause = str(error)
-        except Refused as error:
-            cause = str(error)
-        except requests.exceptions.SSLError as error:
-            cause = f"its certificate is not valid, and verification stays on ({_cause(error)})"
-        except requests.RequestException as error:
-            cause = _cause(error)
+        except (Refused, requests.RequestException) as error:
+            cause = cause_of(error)
         if transfer.size:
             cause += f". The next run resumes after the {transfer.size:,} bytes in {partial}; delete that to start anew"
         failures.append(without_secrets(f"{address} ({cause})", address))
@@ -68,10 +64,11 @@ def verify(source: Download, target: Path) -> None:
         raise InputError(f"{target}: {error}. Replace it, or delete it to download it again.") from error
 
 
-def _cause(error: BaseException) -> str:
-    while deeper := error.__cause__ or error.__context__:
-        error = deeper
-    return str(error)
+def cause_of(error: Exception) -> str:
+    *_, deepest = causes_of(error)
+    if is_bad_certificate(error):
+        return f"its certificate is not valid, and verification stays on ({deepest})"
+    return str(error if isinstance(error, Refused) else deepest)
 
 
 def _verify(path: Path, sha256: str | None) -> None:
@@ -91,7 +88,7 @@ def _whole(member: Member) -> bytes:
 def _take_member(archive: Path, name: str, sha256: str | None, target: Path) -> None:
     try:
         with reading_archive():  # to its end, where its checksum is
-            found = [_whole(member) for member in members([archive]) if member.path.name == name]
+            found = [_whole(member) for member in members([archive]) if member.path.name == name and not member.link]
     except DamagedArchive as error:
         raise _WrongBytes(f"it is not a sound archive ({error})") from error
     if not found:

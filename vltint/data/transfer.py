@@ -5,6 +5,7 @@ pooch cannot resume a file, which a 144 GB download needs, so this uses requests
 
 import logging
 import re
+import ssl
 import time
 from collections.abc import Iterator
 from contextlib import suppress
@@ -12,6 +13,7 @@ from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 import requests
 from urllib3.exceptions import InvalidHeader
@@ -25,6 +27,7 @@ logger = logging.getLogger(__name__)
 
 _ATTEMPTS, _TIMEOUT_SECONDS, _CHUNK_BYTES = 4, 60, 64 * 1024
 _FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 1.0, 3600
+_TRIAL_SECONDS = 10
 WEB_PAGE = "it is an HTML page, not the file"
 
 
@@ -34,6 +37,29 @@ class Refused(Exception):
 
 def is_web_page(start: bytes) -> bool:
     return bool(re.match(rb"(?i)(\xef\xbb\xbf)?\s*(<[?!][^>]*>\s*)*?<(!doctype html|html|head|body)", start[:1024]))
+
+
+def causes_of(error: BaseException | None) -> Iterator[BaseException]:
+    """The error, and then each one beneath it."""
+    while error:
+        yield error
+        error = error.__cause__ or error.__context__
+
+
+def is_bad_certificate(error: BaseException) -> bool:
+    """Any other fault of TLS is a connection that was cut."""
+    return any(isinstance(cause, ssl.SSLCertVerificationError) for cause in causes_of(error))
+
+
+def first_bytes(url: str) -> bytes:
+    """Asks for little, to see whether an address would serve. Raises Refused or a RequestException if not."""
+    headers = {"Range": "bytes=0-1023", "Accept-Encoding": "identity"}
+    with requests.get(url, headers=headers, stream=True, timeout=_TRIAL_SECONDS) as response:
+        if not response.ok:
+            raise Refused(f"HTTP {response.status_code} {response.reason}")
+        if is_web_page(start := next(response.iter_content(1024), b"")) or not start:
+            raise Refused(WEB_PAGE if start else "it is empty")
+        return start
 
 
 @dataclass(frozen=True)
@@ -64,7 +90,7 @@ class Transfer:
             except requests.RequestException as error:
                 failures = 1 if self.size > most_bytes else failures + 1  # progress earns new attempts
                 most_bytes = max(self.size, most_bytes)
-                if failures == _ATTEMPTS or isinstance(error, requests.exceptions.SSLError):
+                if failures == _ATTEMPTS or is_bad_certificate(error):
                     raise
                 time.sleep(max(_FIRST_PAUSE_SECONDS * 2 ** (failures - 1), self._asked_pause(error.response)))
 
@@ -73,6 +99,8 @@ class Transfer:
         if response is not None and "Retry-After" in response.headers:
             with suppress(InvalidHeader):  # then our own pause stands
                 seconds = Retry().parse_retry_after(response.headers["Retry-After"])
+        if response is not None and response.status_code == 429:  # Hugging Face says when its limit is lifted
+            seconds = max([seconds, *map(int, re.findall(r";\s*t=(\d+)", response.headers.get("RateLimit", "")))])
         if seconds > _LONGEST_PAUSE_SECONDS:
             raise Refused(f"the server asks for a wait of {seconds / 3600:.1f} hours or more")
         if seconds:
@@ -92,6 +120,9 @@ class Transfer:
             if 400 <= status < 500 and status not in (408, 429) and "Retry-After" not in response.headers:
                 raise Refused(f"HTTP {status} {response.reason}")
             response.raise_for_status()
+            if re.search(r"(?i)\.t?gz\b", f"{urlsplit(self.url).path} {self.name}"):
+                # Some servers call such a file's own compression an encoding, and requests would then undo it.
+                response.raw.headers.discard("Content-Encoding")
             chunks = response.iter_content(_CHUNK_BYTES)
             if is_web_page(first := next(chunks, b"")):
                 raise Refused(WEB_PAGE)

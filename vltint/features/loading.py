@@ -1,5 +1,6 @@
 """From stored features to batches. Videos are read as they are needed."""
 
+import pickle
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -135,15 +136,37 @@ class TrainingSet(torch.utils.data.Dataset):
         )
 
 
-def batches(videos: Examples, groups: Sequence[list[int]], device: torch.device) -> Iterable[Batch]:
+@dataclass(frozen=True)
+class _Parcel:
+    """A batch on its way from a worker. As tensors it would pass through /dev/shm, of which a container has 64 MB."""
+
+    pickled: bytes
+
+    @classmethod
+    def of(cls, examples: Sequence[Example]) -> "_Parcel":
+        return cls(pickle.dumps(collate(examples)))
+
+    def opened(self) -> Batch:
+        return pickle.loads(self.pickled)
+
+    def pin_memory(self) -> Batch:
+        """The loader calls this in a thread of its own."""
+        return self.opened().pin_memory()
+
+
+def batches(
+    videos: Examples, groups: Sequence[list[int]], device: torch.device, workers: int | None = None
+) -> Iterable[Batch]:
     """A GPU is fed by worker processes through pinned memory. On a CPU they would only take its cores."""
     on_gpu = device.type == "cuda"
+    if workers is None:
+        workers = min(torch.get_num_threads() - 1, 8) if on_gpu else 0
     loader: DataLoader = DataLoader(
         videos,  # type: ignore[arg-type]
         batch_sampler=groups,
-        collate_fn=collate,
-        num_workers=min(torch.get_num_threads() - 1, 8) if on_gpu else 0,
+        collate_fn=_Parcel.of if workers else collate,
+        num_workers=workers,
         pin_memory=on_gpu,
         generator=torch.Generator(),  # leaves the global random state to dropout
     )
-    return (batch.to(device) for batch in loader)
+    return ((each.opened() if isinstance(each, _Parcel) else each).to(device) for each in loader)

@@ -91,8 +91,11 @@ def has_long_lines(rows: Tensor, lines: int) -> bool:
 
 
 def is_tiny_set(projected: Tensor) -> bool:
-    """A counter of operations would miss the short cut, so it gets the usual kernel."""
-    return projected.is_cpu and projected.shape[1] <= 2 and not is_in_torch_dispatch_mode()
+    """On any device: CUDA's flash kernel pads a length of 2 to 128 in its backward pass, which takes gigabytes.
+
+    A counter of operations would miss the short cut, so it gets the usual kernel.
+    """
+    return projected.shape[1] <= 2 and not is_in_torch_dispatch_mode()
 
 
 def attend_within_tiny_sets(projected: Tensor, heads: int, dropped_share: float = 0) -> Tensor:
@@ -120,7 +123,9 @@ def attend_with_dropout(queries: Tensor, keys: Tensor, values: Tensor, mask: Ten
 
 
 def dropout(rows: Tensor, share: float) -> Tensor:
-    """Torch draws a number per element. Cutting each 64-bit draw into four is 4 times faster."""
+    """Torch draws a number per element. On a CPU, cutting each 64-bit draw into four is 4 times faster."""
+    if not rows.is_cpu:
+        return F.dropout(rows, share)
     draws = torch.empty(-(-rows.numel() // 4), dtype=torch.int64).random_(-(2**63), None)
     kept = draws.view(torch.int16)[: rows.numel()].view(rows.shape) >= int(share * 2**16) - 2**15
     return (rows * kept.view(torch.uint8)).mul_(1 / (1 - share))  # `where` is not vectorised, nor are booleans
@@ -130,4 +135,4 @@ class Dropout(nn.Dropout):
     def forward(self, rows: Tensor) -> Tensor:
         if not (self.training and self.p):
             return rows
-        return dropout(rows, self.p) if rows.is_cpu else super().forward(rows)
+        return dropout(rows, self.p)

@@ -8,7 +8,7 @@ from torch import nn
 
 @torch.no_grad()
 def fold_frozen_norms(network: nn.Module, is_detector: bool) -> None:
-    """Of a network in eval mode. torchvision gives a detector plain batch norms unless it fetches the weights itself."""
+    """In eval mode. torchvision gives a detector plain batch norms unless it fetches the weights itself."""
     for parent in list(network.modules()):
         for (first, convolution), (second, norm) in pairwise(list(parent.named_children())):
             # Each detector of transformers has a class of its own for these.

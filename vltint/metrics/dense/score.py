@@ -79,8 +79,9 @@ def evaluate_dense(
     contents = [sorted([(e.start, e.end, e.sentence) for e in each] for each in file.values()) for file in annotated]
     fingerprint = fingerprints.of_value(sorted(contents))[:8]
     signed = signature(protocol, references, "task:dense", *conventions.fields, *marks, fingerprint=fingerprint)
+    sentences = {name: [e.sentence for e in sorted(each, key=lambda e: e.start)] for name, each in events.items()}
     chosen = {name: statistics[name] for name in metrics}
-    return Evaluation(names, is_predicted, chosen, metrics, signed, aligned.sentences, references)
+    return Evaluation(names, is_predicted, chosen, metrics, signed, sentences, references)
 
 
 def _events_of(predictions: Predictions, conventions: Conventions) -> dict[str, list[Event]]:

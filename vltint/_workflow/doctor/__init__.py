@@ -1,0 +1,1 @@
+"""The checks of `vltint doctor`. Each takes a Trial, and says what held or raises."""
