@@ -130,12 +130,26 @@ def each_video(make):
     return [make(name, " ".join(SAID[name]), " ".join(TRUE[name])) for name in SAID]
 
 
-@pytest.mark.parametrize("key", ["pred", "llava_7b", "result"])
+@pytest.mark.parametrize("key", ["pred", "llava_7b", "result", "system_output", "model"])
 def test_the_truth_beside_a_prediction_is_refused_until_the_field_is_named(key):
     records = each_video(lambda name, said, true: {"video": name, "sentence": true, key: said})
     with pytest.raises(InputError, match=f"'{key}'.*--field text="):
         scores(records)
     assert scores(records, fields={"text": key}) == RIGHT
+
+
+def test_a_prediction_in_another_place_than_the_truth_is_not_passed_over():
+    true, said = (each_video(lambda name, *texts, n=n: {"id": name, "text": texts[n]}) for n in (1, 0))
+    with pytest.raises(InputError, match="could be 'annotations' or 'ours'"):
+        scores({"annotations": true, "ours": said})
+    with pytest.raises(InputError, match=r"could also be 'meta\.pred'"):
+        scores([{**each, "meta": {"pred": other["text"]}} for each, other in zip(true, said, strict=True)])
+
+
+@pytest.mark.parametrize("slip", ["Pond", "pond.", "pond.mp4"])
+def test_sentences_under_a_slip_of_an_id_are_not_left_out(slip):
+    with pytest.raises(InputError, match=f"'{slip}' would not be scored"):
+        scores(SAID | {"pond": SAID["pond"][:1], slip: SAID["pond"][1:]})
 
 
 def test_an_empty_prediction_is_not_replaced_by_the_truth():
@@ -181,7 +195,7 @@ def test_a_record_that_stands_twice_is_refused(repeat):
         scores(repeat(whole, parts))
 
 
-@pytest.mark.parametrize(("key", "times"), [("when", lambda span: span), ("time", lambda span: span[0])])
+@pytest.mark.parametrize(("key", "times"), [("when", list), ("clip", list), ("time", min)])
 def test_a_field_that_would_change_the_order_is_not_passed_over(key, times):
     records = [{"vid": n, "text": t, key: times(s)} for n in SAID for s, t in zip(SPANS, SAID[n], strict=True)]
     assert scores(records) == RIGHT
@@ -189,7 +203,9 @@ def test_a_field_that_would_change_the_order_is_not_passed_over(key, times):
         scores(records[::-1])
 
 
-@pytest.mark.parametrize("spell", [str, json.dumps, lambda texts: str(texts).replace("', '", "'\n '")])
+@pytest.mark.parametrize(
+    "spell", [str, json.dumps, lambda texts: str(tuple(texts)), lambda texts: str(texts).replace("', '", "'\n '")]
+)
 def test_a_list_in_a_cell_is_a_list(spell, write):
     both = {name: [" ".join(TRUE[name]), " ".join(SAID[name])] for name in TRUE}
     csv.writer(text := io.StringIO()).writerows(

@@ -72,7 +72,7 @@ def test_a_wrong_array_is_refused(array, message, tmp_path):
 def test_a_study_on_imported_features_has_a_report_without_pictures(tmp_path, write):
     random = np.random.default_rng(0)
     for split, names in (("train", "abcd"), ("val", "ef")):
-        captions = {"duration": 9, "timestamps": [[0, 4], [4, 9]], "sentences": ["a dog runs", "<script> it sits"]}
+        captions = {"duration": 9, "timestamps": [[0, 4], [4, 9]], "sentences": ["a dog runs", "<script it sits"]}
         write(f"{split}.json", {f"v_{name}": captions for name in names})
         for name in names:
             rows = random.random((random.integers(3, 130), 4)).tolist()
@@ -86,7 +86,7 @@ def test_a_study_on_imported_features_has_a_report_without_pictures(tmp_path, wr
     workspace.snakemake()
     report = (workspace / "results/custom/report.html").read_text()
     assert "Imported vltint features" in report and "image/jpeg" not in report
-    assert "&lt;i&gt;lawn" in report and "&lt;script&gt;" in report and "<script" not in report
+    assert "&lt;i&gt;lawn" in report and "&lt;script" in report and "<script" not in report
     with pytest.raises(InputError, match="cannot read videos"):
         Captioner(workspace / "results/custom/models/d/vltint/seed0").caption(write("a.mp4", ""))
 

@@ -56,6 +56,7 @@ def test_init_blocks_no_repetition_and_an_r4_that_blocking_sets_is_marked_and_no
     rows = {
         line.split("|")[1].split()[0].rstrip("‡"): line.split("|")
         for line in kitchen.text(f"{KITCHEN}.md").splitlines()[4:]
+        if line.startswith("|")
     }
     assert rows["tried"][6].strip() == "0.00§" and "§" not in rows["Environment"][6]
     assert "§ marks an R@4" in kitchen.text(f"{KITCHEN}.md")

@@ -1,5 +1,6 @@
 """What the user says of a file that could be read in several ways."""
 
+import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self, get_args
@@ -42,7 +43,9 @@ class Choice:
         if not self.option:
             return f"Name the right one '{_USUAL_NAMES[role]}', and take out any other."
         setting = f"{self.option.strip('-').replace('-', '_')}_fields".lstrip("_")
-        return f"Say which with {self.option}field {role}={example} ('{setting}' in Python and params.yaml)."
+        return (
+            f"Say which with {self.option}field {role}={shlex.quote(example)} ('{setting}' in Python and params.yaml)."
+        )
 
     def filter_remedy(self, key: str, example: Any) -> str:
         if not self.option:

@@ -18,7 +18,10 @@ from vltint.data.sentences import split_sentences
 # Fields that part a file's records into tasks; a video's records into runs; and its untimed records into either.
 _TASK = re.compile(r"(\w+_)?(sub_?)?task(_?(name|type))?")
 _RUN = re.compile(r"(model|system|method|run|seed|epoch|checkpoint|ckpt|experiment|lang|language)(_?(name|id))?")
-_KIND = re.compile(r"(\w+_)?(type|kind|mode|prompt|question|query|instruction|sample|rank|beam|temperature)(_?id)?")
+_KIND = re.compile(
+    r"(\w+_)?(type|kind|mode|category|subset|benchmark|prompt|question|q|query|instruction|sample|rank|beam|temperature)"
+    r"(_?id)?"
+)
 
 
 class Item(NamedTuple):

@@ -45,14 +45,18 @@ _OF_THE_TRUTH = _any_of(
 )
 _SAYS_NO_EVENT = _any_of(
     r"ids? idx index len length count num scores? conf\w* type category class path file dir url hash lang language "
-    r"prompts? questions? q query instructions? inputs? system template context messages conversations? "
+    r"prompts? questions? q query instructions? inputs? system(?=_) template context messages conversations? "
     r"titles? name notes? comments? remarks? source topic subject tags keywords task status errors? meta\w* info "
     r"reason\w* think\w* thoughts? rationale asr transcripts? subtitles? speech license version date "
-    r"size shape resolution box bbox fps latency elapsed inference runtime created|^model$ checkpoint"
+    r"size shape resolution box bbox fps latency elapsed inference(?=_) runtime created checkpoint"
+)
+# The last word says what a thing is, so `system_output` is an output, whatever `system` alone would hold.
+_ENDS_AS_AN_ANSWER = re.compile(
+    r"(?!asr|speech|transcri|subtitle|num)\w+_(?:outputs?|answers?|responses?|results?|captions?|pred(?:ictions?)?)"
 )
 _FILLER = r"(?:(?:times?|timestamps?|stamp|ts|t|s|secs?|seconds?|event|segment|seg|clip|pred\w*|gt|at)_?)*"
 _STARTS = re.compile(rf"{_FILLER}(?:start(?:ing|s)?|begin(?:ning)?|from|onset|st|t0)_?{_FILLER}")
-_ENDS = re.compile(rf"{_FILLER}(?:end(?:ing|s)?|stop|to|finish|offset|ed|et)_?{_FILLER}")
+_ENDS = re.compile(rf"{_FILLER}(?:end(?:ing|s)?|stop|to|finish|offset|ed|et|t1)_?{_FILLER}")
 _SPANS = _any_of(
     r"time_?(?:stamp|span|range|code)s? times? ts segments? segs? spans? intervals? windows? moments? bounds"
 )
@@ -92,7 +96,7 @@ def meaning_of(name: str) -> Meaning:
         return Meaning("start" if _STARTS.fullmatch(words) else "end", side=side)
     if _OTHER_UNIT.search(words) and (_EDGES.search(words) or _SPANS.search(words)):
         return Meaning("span", is_sure=False, side=side)
-    if _SAYS_NO_EVENT.search(words):
+    if _SAYS_NO_EVENT.search(words) and not _ENDS_AS_AN_ANSWER.fullmatch(words):
         return Meaning("other")
     if _SPANS.search(words) and not _TEXTS.search(_SPANS.sub("", words).removeprefix("event")):
         return Meaning("span", side=side)

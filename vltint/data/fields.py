@@ -99,11 +99,15 @@ def by_video(content: dict[str, Any], file: str, read: Callable[[Any, str], T]) 
     return videos
 
 
+def loosely_spelt(name: str) -> str:
+    return without_extension(unicodedata.normalize("NFKC", name).casefold().rstrip("."))
+
+
 def warn_of_near_ids(names: Iterable[str], file: str) -> None:
     """They are not merged, since letter case does tell YouTube's ids apart."""
     first: dict[str, str] = {}
     for name in names:
-        known = first.setdefault(without_extension(unicodedata.normalize("NFKC", name).casefold().rstrip(".")), name)
+        known = first.setdefault(loosely_spelt(name), name)
         if known != name:
             logger.warning(
                 "%s: '%s' and '%s' count as two videos. If they are one, spell them alike.", file, known, name

@@ -12,13 +12,18 @@ _REASONING = re.compile(
 )
 # A chat template may hold the opening tag, and a script may decode the prompt with the answer.
 _UP_TO_THE_ANSWER = re.compile(
-    rf"(?s)^.*(?:(?i:</(?:{_THINKING})>|<answer>)|\[/INST\]|ASSISTANT:|\nAssistant:|final<\|message\|>|assistantfinal"
+    rf"(?s)^.*(?:(?i:</(?:{_THINKING})>|<answer>|<conclusion>)|\[/INST\]|ASSISTANT:|\nAssistant:|final<\|message\|>|assistantfinal"
     r"|(?:\n|\|>)assistant(?:\n|<\|end_header_id\|>))"
 )
 # <unk> stays, since it stands for a word that the model failed to give.
 _TOKEN = re.compile(
-    r"<(?!unk>|UNK>)/?(?:[A-Za-z][\w:-]*(?:\s+\w+=[^<>]{0,80})?/?|[|\uff5c][^<>]{1,40}[|\uff5c])>"
-    r"|\[(?:CLS|SEP|PAD|BOS|EOS|SOS|START|END)\]|\b(?:startseq|endseq)\b"
+    r"<(?!unk>|UNK>)/?(?:[A-Za-z][\w:-]*(?:=[\d.]+|\s+\w+=[^<>]{0,80})?/?|[|\uff5c][^<>]{1,40}[|\uff5c])>"
+    r"|\[(?:CLS|SEP|PAD|BOS|EOS|SOS|START|END)\]|\b(?:startseq|endseq)\b|\\boxed(?=\{)|\x1b\[[\d;]*m"
+)
+_TAGGED_TIMES = re.compile(r"(?i)<(time(?:stamp)?s?|span|segment)>([\d\s.,:~s<>to\u2013-]{3,40})</\1>")
+_LABEL = re.compile(
+    r"(?im)(?:^|(?<=[\d.!?,|)\]] )|(?<=\ds ))"
+    r"(?:(?:final|video) )?(?:answer|caption|description|event|response|output|summary): "
 )
 _INTRODUCTION = re.compile(
     r"(?i)^\s*(?:sure|certainly|okay|of course|here|the following|below)\b[^\n]{0,200}:[ \t*]*\n"
@@ -44,9 +49,10 @@ def without_reasoning(text: str, removed: set[str]) -> str:
 
 
 def without_markup(text: str, removed: set[str]) -> str:
-    text = _without(_TOKEN, text, "tags and special tokens", removed)
+    text = _without(_TOKEN, _TAGGED_TIMES.sub(r"[\2]", text), "tags and special tokens", removed)
     text = _without(_INTRODUCTION, text, "a line of introduction", removed)
     text = _without(_EMPHASIS, _without(_MARKDOWN, text, "Markdown", removed, ""), "Markdown", removed, r"\1")
+    text = _without(_LABEL, text, "labels such as 'Caption:'", removed, "")
     return _without(_NUMBERING, text, "Markdown", removed) if re.search(r"(?:^|\n)\s*1[.)]\s", text) else text
 
 
@@ -59,6 +65,8 @@ def _without(pattern: re.Pattern[str], text: str, what: str, removed: set[str], 
 
 def structure_in(text: str, removed: set[str]) -> list[Any] | None:
     """The items that a text holds as JSON, or as Python prints them. None if it holds neither."""
+    if re.fullmatch(r"""(?s)\s*\(["'].*["'],?\)\s*""", text) and isinstance(items := _parsed(text.strip()), list):
+        return items  # a tuple
     if not (start := _STRUCTURE.search(text := _TOKEN.sub(" ", text) if re.search(r"[\]}]\s*<", text) else text)):
         return None
     rest = text[start.start(1) :]
@@ -69,9 +77,8 @@ def structure_in(text: str, removed: set[str]) -> list[Any] | None:
     if "{" not in start[1]:
         return None
     # The limit on tokens has cut it short, or it has one object on each line.
-    items = [item for each in _OBJECT.findall(rest) if isinstance(item := _parsed(each), dict)]
     removed.add("JSON, with any event that is not whole")
-    return items
+    return [item for each in _OBJECT.findall(rest) if isinstance(item := _parsed(each), dict)]
 
 
 def _parsed(text: str) -> Any:

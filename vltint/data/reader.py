@@ -11,14 +11,14 @@ from vltint._base.errors import InputError, listed
 from vltint.data import fields, markup, times_in_text
 from vltint.data.choice import Choice
 from vltint.data.events import TimedText
-from vltint.data.field_names import Side, meaning_of
+from vltint.data.field_names import Side, meaning_of, roles_in
 from vltint.data.sentences import split_sentences
 
 logger = logging.getLogger(__name__)
 
 Span = tuple[float, float]
 
-_MAY_HOLD_MORE = re.compile(r"[\d<\[{*#`\n\u2022\u25c1]|^\s*[->+]|__|seq\b|(?i:assistant)")
+_MAY_HOLD_MORE = re.compile(r"[\d<\[{*#`:\\\n\u2022\u25c1]|^\s*[->+]|__|seq\b|(?i:assistant)")
 _LONGEST_ANSWER = 20 * fields.MAX_PARAGRAPH_CHARACTERS  # with its reasoning
 _PROSE_WORDS, _DEEPEST = 3, 8
 _SPAN_MARK = re.compile(r"\s*(?:, |;|-->|\bto\b|[~\u2013\u2014]|(?<=[\ds]) ?- ?)\s*|,(?=[^,]*$)|(?<=\d) +(?=\d)")
@@ -77,7 +77,7 @@ class Reader:
             _check_length(text, where)
             if (items := markup.structure_in(text, self.removed)) is not None:
                 return self.said_in(items, where, depth + 1)
-            text = markup.without_markup(text, self.removed)
+            text = markup.without_markup(text.replace("\\n", "\n"), self.removed)  # as a text escaped twice has it
             if events := times_in_text.events_in(text, where, self.removed):
                 return events
         limit = _LONGEST_ANSWER if self.is_verbatim else fields.MAX_PARAGRAPH_CHARACTERS  # a transcript is longer
@@ -95,7 +95,7 @@ class Reader:
             readings = timed or readings
         if len(readings) > 1 and len({_words(said) for said in readings.values()}) > 1:
             names = list(readings)
-            likeliest = max(names, key=lambda key: meaning_of(key).side == self.side)
+            likeliest = next((key for key in names if meaning_of(key).side == self.side), "NAME")
             raise InputError(
                 f"{where}: the text could be {' or '.join(map(repr, names))}, and one may hold the truth. "
                 + self.choice.remedy("text", likeliest)
@@ -112,6 +112,9 @@ class Reader:
                 (named if side in (None, self.side) else others).append(each)
             elif role == "unknown" and _is_prose(each.value):
                 unknown.append(each)
+            elif role == "other" and isinstance(each.value, dict):
+                inner = [key for key in each.value if meaning_of(key)[::2] == ("text", self.side)]
+                unknown += [_Candidate(f"{each.key}.{k}", each.value[k]) for k in inner if _is_prose(each.value[k])]
         # A system's empty answer is its answer. The truth must not stand in for it.
         found = [
             each
@@ -133,7 +136,7 @@ class Reader:
 
     def _reading(self, record: dict[str, Any], key: str, value: Any, where: str, depth: int) -> list[TimedText]:
         if (
-            not self.is_verbatim and isinstance(value, str) and value.lstrip().startswith("[")
+            not self.is_verbatim and isinstance(value, str) and value.lstrip().startswith(("[", "("))
         ):  # a list in a table's cell
             value = value if (items := markup.structure_in(value, self.removed)) is None else items
         is_several = isinstance(value, list)
@@ -178,6 +181,8 @@ class Reader:
         by_role: dict[str, list[str]] = {"span": [], "start": [], "end": []}
         for key, value in record.items():
             role, is_sure, side = meaning_of(key)
+            if role == "unknown" and isinstance(value, dict) and roles_in(list(value)) == {"start", "end"}:
+                role = "span"
             if (
                 role in by_role
                 and is_sure
@@ -299,7 +304,7 @@ def _paired(starts: Any, ends: Any, where: str) -> list[Span]:
 
 def _possible_start(role: str, value: Any) -> float | None:
     """Of a field that is not read as the times, but looks like them by its name or its shape."""
-    if role not in ("span", "unknown") or isinstance(value, dict):
+    if (role not in ("span", "unknown") and not (role == "id" and isinstance(value, list))) or isinstance(value, dict):
         return None
     ends = (
         value if isinstance(value, list) else _split(value) if isinstance(value, str) and len(value) < 40 else [value]

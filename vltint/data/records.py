@@ -110,10 +110,11 @@ def _unwrapped(content: Any, path: Path, side: Side, choice: Choice) -> Any:
 
     found = [key for key, value in content.items() if wraps(key, value)]
     found = [key for key in found if meaning_of(key).side in (None, side)] or found
+    if found and not meaning_of(found[0]).side:  # any other list of records may be the one that is meant
+        lists = [key for key, value in content.items() if isinstance(value, list) and value and key not in found]
+        found += [key for key in lists if _is_record(content[key][0], choice) and meaning_of(key).side in (None, side)]
     if len(found) > 1:
-        raise InputError(
-            f"{path}: the {side} could be {' or '.join(map(repr, found))}. {choice.remedy('records', found[0])}"
-        )
+        raise InputError(f"{path}: the {side} could be {' or '.join(map(repr, found))}. {choice.remedy('records')}")
     if found == ["results"] and side == "references" and isinstance(content["results"], dict):
         raise InputError(f"{path} holds predictions ('results'), where annotations are expected. Swap the files?")
     return content[found[0]] if found else {} if content.get("results") in ({}, []) else content

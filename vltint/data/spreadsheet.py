@@ -18,7 +18,7 @@ LINES_ABOVE_HEADER = 30
 _DELIMITERS = ",;\t|"
 _TIME = re.compile(r"\s*[\d:.,]+\s*")
 _WITHOUT_HEADER = ["video", "start", "end", "sentence"]
-_SPACED = re.compile(r"\s*(\S+) +(\d[\d:.]*) +(\d[\d:.]*) *(?:#+| ) *(.*)")  # as Charades-STA has its lines
+_SPACED = re.compile(r"\s*(\S+)\s+(\d[\d:.]*)\s+(\d[\d:.]*)\s*(?:#+|\s) *([^\t]*)")  # as Charades-STA has its lines
 
 
 class Row(dict[str, str]):

@@ -7,7 +7,7 @@ from vltint.data import fields
 from vltint.data.events import TimedText
 
 _UNIT = r"(?:[ \t]*(?:seconds?|secs?|s)\b)"
-_TIME = r"<?(\d{1,3}(?::\d\d){1,2}(?:[.,]\d+)?|\d{1,6}(?:\.\d+)?)" + rf"{_UNIT}?>?{_UNIT}?"
+_TIME = r"(?:frames? )?<?(\d{1,3}(?::\d\d){1,2}(?:[.,]\d+)?|\d{1,6}(?:\.\d+)?)" + rf"{_UNIT}?>?{_UNIT}?"
 _BETWEEN = (
     r"-{1,2}>?|[\u2013\u2014~\u2192]|to\b|until\b|(?<=>)(?=<)"
     r"|(?(lead)(?:and\b|,? *end(?:[ _]time)?:)|(?!))|(?(open),|(?!))"  # which count after "between", or in brackets
@@ -32,12 +32,12 @@ def events_in(text: str, where: str, removed: set[str]) -> list[TimedText]:
     """Empty if it states no times. What else is left out is added to `removed`."""
     spans = [span for span in _SPAN.finditer(text) if not _BEFORE_A_LENGTH.search(_before(span))]
     following = [span for span in spans if _is_time(span) or (span["lead"] and _ends_a_sentence(span))]
-    opening = next((span for span in spans if _opens_an_event(span)), None)
+    lines = len(re.findall(r"(?m)^[ \t]*\S", text))
+    opens_each_line = lines > 1 and lines == sum(bool(re.search(r"(?:^|\n) *$", _before(span))) for span in spans)
+    opening = next((span for span in spans if opens_each_line or _opens_an_event(span)), None)
     closes_with_one = following and not text[following[-1].end() :].strip(" .\n")
     if opening and not closes_with_one and not any(span.start() < opening.start() for span in following):
-        later = [
-            s for s in spans if s.start() >= opening.start() and (_opens_an_event(s) or _shape(s) == _shape(opening))
-        ]
+        later = [s for s in spans if s.start() >= opening.start() and (_opens_an_event(s) or _is_alike(s, opening))]
         pieces = _after_each(text, later, removed)
     elif len(following) > 1 or (closes_with_one and _is_clock_or_bracketed(following[0])):
         pieces = _around_each(text, following)
@@ -71,8 +71,10 @@ def _ends_a_sentence(span: re.Match[str]) -> bool:
     return span.string[span.end() : span.end() + 1] in ".\n"
 
 
-def _shape(span: re.Match[str]) -> str:
-    return re.sub(r"[\d.\s]+", "", span[0].lower())
+def _is_alike(span: re.Match[str], opening: re.Match[str]) -> bool:
+    """Written as the first one is. A bare '2-3' may count eggs, unless it opens a line."""
+    shape, first = (re.sub(r"[\d.\s]+", "", each[0].lower()) for each in (span, opening))
+    return shape == first and (len(shape) > 1 or "." in span[3] or bool(re.search(r"(?:^|[\n.]) *$", _before(span))))
 
 
 def _after_each(text: str, spans: list[re.Match[str]], removed: set[str]) -> list[tuple[re.Match[str], str]]:

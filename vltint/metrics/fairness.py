@@ -9,7 +9,7 @@ import numpy as np
 
 from vltint._base.errors import InputError, a_few
 from vltint.data.events import Event
-from vltint.data.fields import match_ids
+from vltint.data.fields import loosely_spelt, match_ids
 from vltint.data.predictions import Predictions
 from vltint.data.sentences import split_sentences
 from vltint.data.splits import References
@@ -57,6 +57,13 @@ def align(predictions: Predictions, references: References) -> Predictions:
             f"{predictions.path} has no video in common with the references. It has {a_few(list(predictions.videos))}; "
             f"they have {a_few(list(references.paragraphs)) or 'no sentences'}. Is it the right split?"
         )
+    known = {loosely_spelt(name): name for name in references.paragraphs}
+    for name in sorted(predictions.videos.keys() - pairs.values()):
+        if meant := known.get(loosely_spelt(name)):
+            raise InputError(
+                f"{predictions.path}: '{name}' would not be scored, though it is nearly the references' '{meant}'. "
+                "Spell them alike, or take it out."
+            )
     aligned = predictions.renamed(pairs)
     if 2 * sum(not texts[0].isascii() for texts in references.paragraphs.values() if texts) > len(
         references.paragraphs
