@@ -85,7 +85,7 @@ def test_tints_own_writer_gives_the_decoders_logits(monkeypatch, attention, laye
 @pytest.mark.parametrize("as_on_a_gpu", [False, True])
 def test_sentences_written_at_once_have_the_logits_of_teacher_forcing(monkeypatch, attention, layers, as_on_a_gpu):
     monkeypatch.setattr("vltint.models.decoders.tint_writer._ROWS_AT_ONCE", 16)
-    monkeypatch.setattr("vltint.models.decoders.tint_lockstep._may_wait", lambda device: not as_on_a_gpu)
+    monkeypatch.setattr("vltint.models.decoders.tint_lockstep.may_wait", lambda device: not as_on_a_gpu)
     model = tiny_model(attention=attention, layers=layers, max_words=20)
     examples = [*random_examples(), random_example(9, 7)]
     steps, paragraphs = written_with_uneven_endings(model, collate(examples))
@@ -95,6 +95,27 @@ def test_sentences_written_at_once_have_the_logits_of_teacher_forcing(monkeypatc
     assert len(steps) == has_target.shape[1] and not has_target.all()
     logits = model(batch).logits
     torch.testing.assert_close(steps, [logits[slots == slot] for slot in range(len(steps))], atol=1e-4, rtol=0)
+
+
+@pytest.mark.parametrize("attention", ["hybrid", "soft", "hard"])
+def test_beams_that_share_their_recall_have_the_logits_of_those_that_do_not(monkeypatch, attention):
+    model, batch = tiny_model(attention=attention, layers=2), collate([*random_examples(), random_example(9, 7)])
+    shared, words = written_with_uneven_endings(model, batch, beam=4)
+    monkeypatch.setattr("vltint.models.decoders.tint_writer.may_wait", lambda device: False)
+    apart, expected = written_with_uneven_endings(model, batch, beam=4)
+    assert words == expected
+    torch.testing.assert_close(shared, apart, atol=1e-4, rtol=0)
+
+
+@pytest.mark.parametrize("decoder", ["tint", "rnn", "no-memory", "vanilla", "xl", "xlrg"])
+@pytest.mark.parametrize("beam", [1, 3])
+def test_decoding_in_bfloat16_has_nearly_float32s_logits(monkeypatch, decoder, beam):
+    monkeypatch.setattr("vltint._base.cuda.has_bf16", lambda device: True)
+    model, batch = tiny_model(decoder=decoder, layers=2), collate(random_examples())
+    (exact, *_), _ = written_with_uneven_endings(model, batch, beam=beam)
+    (rounded, *_), _ = written_with_uneven_endings(model, batch, beam=beam, cpu_bf16=True)
+    assert rounded.dtype == torch.bfloat16
+    assert torch.cosine_similarity(rounded.float(), exact).median() > 0.999
 
 
 @pytest.mark.parametrize("decoder", ["tint", "rnn"])

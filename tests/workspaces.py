@@ -208,7 +208,8 @@ class Workspace:
         return {str(path.relative_to(self.root)): (path.stat().st_mtime_ns, path.stat().st_size) for path in kept}
 
     def tables(self, study="sample"):
-        return {path.name for path in self.root.glob(f"results/{study}/tables/[!.]*")}
+        found = self.root.glob(f"results/{study}/tables/[!.]*")
+        return {path.name for path in found if path.is_file() or any(path.glob("[!.]*"))}
 
     def commit(self):
         self.run("git", "add", "--all")

@@ -5,7 +5,7 @@ from typing import Literal, TypedDict, Unpack, overload
 
 from torch import Tensor
 
-from vltint._base.cuda import seeded
+from vltint._base.cuda import in_bf16, seeded
 from vltint.config.base import validated
 from vltint.config.decoding import DecodingSettings
 from vltint.data.batch import Batch
@@ -24,6 +24,8 @@ class _Options(TypedDict, total=False):
     temperature: float | None
     top_k: int | None
     top_p: float | None
+    length_penalty: float
+    cpu_bf16: bool
 
 
 @overload
@@ -65,8 +67,9 @@ def generate(
     before any temperature, as tensors through which gradients flow.
     Raises InputError for an option that is out of range, and for sampling with a beam.
     """
-    with seeded(seed):
-        tokens = sentence_tokens(model, batch, validated(DecodingSettings, decoding, "generate"))
+    settings = validated(DecodingSettings, decoding, "generate")
+    with seeded(seed), in_bf16(batch.video_tokens.device, on_gpu=False, on_cpu=settings.cpu_bf16):
+        tokens = sentence_tokens(model, batch, settings)
     paragraphs = batch.by_video(words_in(tokens))
     if not log_probabilities:
         return paragraphs

@@ -58,6 +58,15 @@ def test_onednn_gives_torchs_gradients_through_folded_weights(as_on_amd, monkeyp
 
 
 @needs_onednn
+@pytest.mark.parametrize("shape", [(512,), (1, 512), (5, 3, 512)])
+def test_decoding_takes_onednn_for_any_number_of_rows(as_on_amd, shape):
+    layer, rows = Linear(512, 640), torch.randn(shape)
+    with torch.no_grad():
+        assert onednn.suits(rows, layer.weight)
+        torch.testing.assert_close(layer(rows), F.linear(rows, layer.weight, layer.bias), atol=1e-4, rtol=0)
+
+
+@needs_onednn
 def test_operations_are_still_counted(as_on_amd):
     with FlopCounterMode(display=False) as counter:
         Linear(512, 512)(torch.randn(200, 512))

@@ -12,7 +12,7 @@ from vltint.data.batch import collate
 from vltint.data.vocabulary import EOS
 from vltint.losses import Objective
 from vltint.models.decoders import search as loops
-from vltint.models.decoders import tint_lockstep
+from vltint.models.decoders import tint_lockstep, tint_writer
 from vltint.training.optimiser import Optimiser
 
 
@@ -57,11 +57,12 @@ def test_waits_in_a_training_step(settings, most):
 @pytest.fixture
 def as_on_a_gpu(monkeypatch):
     between = loops._words_between_looks(torch.device("cuda"))
-    may_wait = tint_lockstep._may_wait(torch.device("cuda"))
+    may_wait = tint_writer.may_wait(torch.device("cuda"))
 
     def switch():
         monkeypatch.setattr(loops, "_words_between_looks", lambda device: between)
-        monkeypatch.setattr(tint_lockstep, "_may_wait", lambda device: may_wait)
+        for module in (tint_lockstep, tint_writer):
+            monkeypatch.setattr(module, "may_wait", lambda device: may_wait)
 
     return switch
 

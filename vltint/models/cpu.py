@@ -19,7 +19,7 @@ _LONG_LINE = 2**14
 
 
 def linear(rows: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
-    if torch.is_grad_enabled() and onednn.suits(rows, weight):
+    if onednn.suits(rows, weight):
         return onednn.linear(rows, weight, bias)
     few = 1 < rows.shape[:-1].numel() <= 16 and weight.shape[1] >= _WIDE
     if torch.is_grad_enabled() or not (few and rows.is_cpu) or bias is None:

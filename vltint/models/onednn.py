@@ -1,4 +1,4 @@
-"""Training's large matrix products through oneDNN, on the CPUs where torch's default, MKL, is the slower."""
+"""Large matrix products through oneDNN, on the CPUs where torch's default, MKL, is the slower."""
 
 import os
 from functools import cache
@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.utils._python_dispatch import is_in_torch_dispatch_mode
 
-_LEAST_WIDTH, _LEAST_ROWS = 512, 128
+_LEAST_WIDTH, _LEAST_ROWS = 512, 128  # the rows for a backward pass; decoding gains with any
 
 
 def suits(rows: Tensor, weight: Tensor) -> bool:
@@ -16,7 +16,7 @@ def suits(rows: Tensor, weight: Tensor) -> bool:
         min(weight.shape) >= _LEAST_WIDTH
         and rows.is_cpu
         and rows.dtype == weight.dtype == torch.float32
-        and rows.shape[:-1].numel() >= _LEAST_ROWS
+        and rows.shape[:-1].numel() >= (_LEAST_ROWS if torch.is_grad_enabled() else 1)
         and not torch.is_autocast_enabled("cpu")
         and not torch.compiler.is_compiling()
         and not is_in_torch_dispatch_mode()  # such as a counter of operations, which would miss these
@@ -36,7 +36,8 @@ def linear(rows: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
     # It keeps a kernel and its buffers for each shape, and hardly two batches have the same.
     for capacity in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
         os.environ.setdefault(capacity, "32")
-    return _Linear.apply(rows.flatten(0, -2), weight, bias).view(*rows.shape[:-1], -1)
+    multiply = _Linear.apply if torch.is_grad_enabled() else _Linear.forward
+    return multiply(rows.reshape(-1, rows.shape[-1]), weight, bias).view(*rows.shape[:-1], -1)
 
 
 class _Linear(torch.autograd.Function):

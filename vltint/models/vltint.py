@@ -31,7 +31,7 @@ class VLTinT(CaptionModel):
     Call it on a Batch with sentences for teacher forcing. To read or write text, and not ids, it needs a `vocabulary`.
     """
 
-    decodes = tuple(name for name in DecodingSettings.model_fields if name != "cpu_bf16")
+    decodes = tuple(DecodingSettings.model_fields)
     words_as_text, _embeds_events = False, True
     positions: Tensor
 

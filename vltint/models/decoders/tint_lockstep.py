@@ -11,7 +11,7 @@ from torch import Tensor
 from vltint.data.batch import ABSENT
 from vltint.models.decoders.base import Rows
 from vltint.models.decoders.tint import TinTDecoder, earlier_rows
-from vltint.models.decoders.tint_writer import TinTWriter
+from vltint.models.decoders.tint_writer import TinTWriter, may_wait
 from vltint.models.layers import take
 
 
@@ -37,7 +37,7 @@ class LockstepWriter:
         for layer in self.layers:
             hidden = layer.append(rows, mask)
             layer.store(hidden, slice(len(hidden)))
-            rows = layer.outer(hidden, self.sets, may_wait=_may_wait(hidden.device))
+            rows = layer.outer(hidden, self.sets, may_wait=may_wait(hidden.device))
         return rows
 
     def keep(self, events: Tensor) -> None:
@@ -48,8 +48,3 @@ class LockstepWriter:
         self.visible = take(self.visible, events)
         for layer in self.layers:
             layer.past = take(layer.past, events)
-
-
-def _may_wait(device: torch.device) -> bool:
-    """To skip the rows that HAM drops, the host must learn which they are. That would stall a GPU at every word."""
-    return device.type == "cpu"

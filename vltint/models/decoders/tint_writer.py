@@ -14,6 +14,11 @@ from vltint.models.layers import masked_mean, place, positions_of, take
 _ROWS_AT_ONCE = 2048  # of members, so that a long video's recall stays within the CPU's caches
 
 
+def may_wait(device: torch.device) -> bool:
+    """To skip the rows that HAM drops, the host must learn which they are. That would stall a GPU at every word."""
+    return device.type == "cpu"
+
+
 class TinTWriter(Writer):
     """Beams share their video's keys and values: every word is appended, and a mask shows a beam its own."""
 
@@ -55,8 +60,10 @@ class TinTWriter(Writer):
         self.visible = torch.cat([self.visible, self.sees_itself], dim=1)
         rows, mask = words.values[:, 0], self.visible.unflatten(0, (-1, 1, self.beam))
         sets = self.earlier[:, self.slot].repeat_interleave(self.beam, dim=0)
+        shares_recall = self.beam > 1 and self.turn > 0 and may_wait(rows.device)
         for layer in self.layers:
-            rows = layer.outer(layer.append(rows, mask), sets, may_wait=False)
+            hidden = layer.append(rows, mask)
+            rows = layer.outer_of_beams(hidden, sets) if shares_recall else layer.outer(hidden, sets, may_wait=False)
         self.slot += 1
         return rows
 
@@ -139,8 +146,18 @@ class _Layer:
         recall = self._from_kept_rows if may_wait else self._from_all_rows
         return self._join(hidden, torch.cat(list(map(recall, hidden.split(size), sets.split(size)))))
 
+    def outer_of_beams(self, hidden: Tensor, sets: Tensor) -> Tensor:
+        """A video's beams have one memory, and mostly keep the same of it. Each choice is fused once."""
+        choices, of_row = self._chosen(hidden, sets).unique(dim=0, return_inverse=True)
+        return self._join(hidden, take(self._fused(choices), of_row))
+
     def _from_kept_rows(self, hidden: Tensor, sets: Tensor) -> Tensor:
-        chosen = sets.masked_fill(~self.layer.recall.keep(self.pool, sets, hidden), ABSENT)
+        return self._fused(self._chosen(hidden, sets))
+
+    def _chosen(self, hidden: Tensor, sets: Tensor) -> Tensor:
+        return sets.masked_fill(~self.layer.recall.keep(self.pool, sets, hidden), ABSENT)
+
+    def _fused(self, chosen: Tensor) -> Tensor:
         if not self.recall:
             return ragged_mean(self.pool, chosen)
         return self.recall.ragged(self.pool, chosen, self.projected, self.folded[self.recall])
