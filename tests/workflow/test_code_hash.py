@@ -8,6 +8,7 @@ import pytest
 from manual import REPOSITORY
 from workspaces import Workspace
 
+from vltint._base.layout import PLANNING
 from vltint._upgrade.releases import releases
 from vltint._upgrade.releases.__main__ import current_hashes
 from vltint._version import VERSION
@@ -59,6 +60,18 @@ def test_an_edit_changes_the_hashes_of_the_jobs_that_run_it(path, old, new, chan
     before = hashes(source)
     edit(source, f"vltint/{path}", old, new)
     assert {name for name, param in hashes(source).items() if param != before[name]} == changed
+
+
+def test_hashes_are_kept_between_runs_until_any_code_changes(source):
+    fresh = hashes(source)
+    (source / PLANNING).mkdir(parents=True)
+    assert hashes(source) == fresh
+    count = "from vltint._workflow.code import modules, param; param.code_param('summary')\n"
+    count += "print(modules.module_at.cache_info().currsize)"
+    assert [int(source.run("python", "-c", count).output) > 0 for _ in range(2)] == [True, False]
+    assert hashes(source) == fresh
+    edit(source, "vltint/data/annotations.py", "_ROUNDING = 1.0", "_ROUNDING = 2.0")
+    assert {name for name, param in hashes(source).items() if param != fresh[name]} == {"read"}
 
 
 def test_moving_a_function_and_a_module_changes_no_hash(source):

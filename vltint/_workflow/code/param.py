@@ -1,13 +1,15 @@
 """The param `code(step,classes)=hash`, in which `+hash` follows for the data files that the user's modules declare."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from vltint._base import fingerprints
 from vltint._workflow import digests
 from vltint._workflow.code.definitions import Definition, hash_of, reached_from, resolve
 from vltint._workflow.code.modules import is_ours
+from vltint._workflow.code.remembered import remembered
+from vltint._workflow.code.sources import PACKAGE
 from vltint._workflow.code.users import data_files, hash_and_uses, users_modules
 from vltint._workflow.steps import STEPS
 from vltint.config.names import ARCHITECTURES, DECODERS, EXTRA_METRICS
@@ -35,11 +37,19 @@ def code_param(step: str, *classes: str, released: Mapping[str, str] | None = No
     With `released`, a release's hashes by the names that `roots` gives, it is the param that this release computes.
     """
     modules = users_modules(classes)
-    code = sorted((name, (released or {}).get(name) or hash_of(root)) for name, root in roots(step, *classes))
+    ours = [name for name in classes if is_ours(name)]
+    entered = remembered(" ".join([step, *ours]), lambda: [_entry(*each) for each in roots(step, *ours)])
+    entered = [*entered, *(_entry(each.name, each) for module in modules for each in hash_and_uses(module)[1])]
+    code = sorted((name, (released or {}).get(name) or now) for name, _, now in set(map(tuple, entered)))
     code += [(module.name, hash_and_uses(module)[0]) for module in modules]
     data = [(name, digests.of_file(path)) for module in modules for name, path in data_files(module).items()]
     hashes = "+".join(fingerprints.of_value(part) for part in (code, data) if part)
     return f"{label(step, *classes)}={hashes}"
+
+
+def _entry(name: str, root: Definition) -> tuple[str, str, str]:
+    place = f"{root.module.name}:{root.name}"
+    return name, place, remembered(place, lambda: hash_of(root))
 
 
 def label(step: str, *classes: str) -> str:
@@ -66,5 +76,12 @@ def roots(step: str, *classes: str) -> set[tuple[str, Definition]]:
 def source_files(step: str, *classes: str) -> set[Path]:
     """All the files that the param is computed from."""
     modules = users_modules(classes)
-    reached = {each.module for _, root in roots(step, *classes) for each in reached_from(root)}
-    return {each.path for each in (*reached, *modules)} | {p for each in modules for p in data_files(each).values()}
+    ours = [name for name in classes if is_ours(name)]
+    reached = remembered(" ".join(["files", step, *ours]), lambda: _files(root for _, root in roots(step, *ours)))
+    used = _files(each for module in modules for each in hash_and_uses(module)[1])
+    own = {path for each in modules for path in (each.path, *data_files(each).values())}
+    return {PACKAGE / name for name in (*reached, *used)} | own
+
+
+def _files(entered: Iterable[Definition]) -> list[str]:
+    return sorted({str(each.module.path.relative_to(PACKAGE)) for root in entered for each in reached_from(root)})
