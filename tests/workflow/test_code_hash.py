@@ -49,7 +49,7 @@ def test_the_recorded_hashes_are_this_codes():
     ("path", "old", "new", "changed"),
     [
         ("data/video.py", '"BICUBIC"', '"BILINEAR"', {"extract"}),
-        ("data/video.py", "_MOST_DAMAGED = 0.1", "_MOST_DAMAGED = 0.2", {"extract"}),
+        ("data/video.py", "MOST_DAMAGED = 0.1", "MOST_DAMAGED = 0.2", {"extract"}),
         ("data/annotations.py", "_ROUNDING = 1.0", "_ROUNDING = 2.0", {"read"}),
         ("features/imported.py", "_VLTINT_WIDTH = 2048", "_VLTINT_WIDTH = 1024", set()),
         ("models/layers.py", "import torch.nn.functional as F", "import torch.functional as F", {"train"}),

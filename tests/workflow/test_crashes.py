@@ -47,7 +47,7 @@ def test_extraction_resumes_and_takes_no_half_written_file(checkout):
 
 
 def test_a_dying_scorer_shows_its_cause_and_the_model_survives(checkout):
-    dying = "\ndef meteor_counts(pairs):\n    raise MemoryError('Could not reserve enough space')\n"
+    dying = "\ndef meteor_counts(*pairs):\n    raise MemoryError('Could not reserve enough space')\n"
     checkout.append("vltint/metrics/meteor/score.py", dying)
     outcome = checkout.snakemake(check=False)
     assert outcome.status and "Could not reserve enough space" in outcome.output

@@ -118,10 +118,10 @@ def test_the_best_trial_stands_in_the_tables_and_the_rest_in_their_own(study):
 
 def test_a_declared_table_has_its_names_groups_and_splits_and_compiles(study, tmp_path):
     table = (study / f"{RESULTS}/tables/ours.tex").read_text()
-    parts = [r"VLTinT~\cite{yamazaki2023}", r"\emph{Ours}", r"\label{tab:ours}", r"\multicolumn{6}{c}{test}"]
-    parts += [r"difference from With speech \& 100\%", "and uses learning rate 0.01, the best of 2"]
-    parts += ["reads environment and speech."]
-    assert [part for part in parts if part not in table] == []
+    parts = [r"VLTinT \cite{yamazaki2023}", r"\emph{Ours}", r"\label{tab:ours}", r"\multicolumn{6}{c}{val}", "{test}"]
+    assert [part for part in [*parts, r"differs from With speech \& 100\%"] if part not in table] == []
+    notes = (study / f"{RESULTS}/tables/notes/ours.tex").read_text()
+    assert "and uses learning rate 0.01, the best of 2" in notes and "reads environment and speech." in notes
     assert "<b>With speech &amp; 100%</b>" in (study / f"{RESULTS}/report.html").read_text()
     if not shutil.which("pdflatex"):
         pytest.skip("pdflatex is not installed")

@@ -19,7 +19,7 @@ SPLITS = {"train": "raw/sample/train.json", "val": "raw/sample/val.json"}
 
 def test_the_study_ends_in_tables_and_a_second_run_does_nothing(checkout):
     table = checkout / "results/sample/tables/main.sample.test.mart"
-    assert all("synthetic" in table.with_name(table.name + suffix).read_text() for suffix in (".tex", ".md", ".csv"))
+    assert all("synthetic" in table.with_name(table.name + end).read_text().lower() for end in (".tex", ".md", ".csv"))
     assert set(checkout.json("results/sample/summary.json")["sample"]["test"]) == {"vltint", "env", "swapped-video"}
     assert "Nothing to be done" in checkout.snakemake().output
 
