@@ -36,7 +36,7 @@ def test_it_scores_compares_and_ranks_without_torch(light, write):
     for command in (["compare", a, b], ["score", a, b, "--protocol", "vltint", "--table", table]):
         done = light("-m", "vltint", *command, "--references", b)
         assert done.returncode == 0, done.stderr
-    assert "tokenised" in table.read_text()
+    assert "tokenised" in table.with_suffix(".notes.tex").read_text()
 
 
 @pytest.mark.parametrize("command", ["init", "run", "table", "caption"])

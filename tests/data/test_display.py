@@ -23,7 +23,7 @@ def assert_upright(picture, tolerance=12):
         assert np.abs(picture[place] - UPRIGHT[place]).max() <= tolerance
 
 
-@pytest.mark.parametrize(("turns", "is_mirrored"), product(range(4), (False, True)))
+@pytest.mark.parametrize(("turns", "is_mirrored"), list(product(range(4), (False, True))))
 def test_every_turn_and_mirror_is_undone(turns, is_mirrored, tmp_path):
     stored = np.rot90(UPRIGHT[:, ::-1] if is_mirrored else UPRIGHT, -turns)
     path = write_picture(tmp_path / "a.mp4", stored, lambda s: s.set_display_rotation(90 * turns, hflip=is_mirrored))

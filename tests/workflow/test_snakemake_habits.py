@@ -82,7 +82,7 @@ def test_snakemakes_report_holds_the_tables_and_the_curves(workspace):
     workspace.run("snakemake", "track", "--cores", "1")
     workspace.run("snakemake", "--report", "report.zip")
     names = {name.rpartition("/")[2] for name in zipfile.ZipFile(workspace / "report.zip").namelist()}
-    assert workspace.tables() | {"sample.png"} <= names
+    assert workspace.tables() - {"notes"} | {"sample.png"} <= names  # the notes have their tables' names
 
 
 def test_an_onstart_of_the_users_own_leaves_no_stale_table(workspace):

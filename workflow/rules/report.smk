@@ -11,7 +11,7 @@ rule score_table:
         lambda w: expand(DATA.coverage, dataset={name for name, _ in PLANS[w.table].splits}),
     output:
         table=table_files("{table}", "scores", table="{table}"),
-        notes=RESULTS.table_notes("{table}"),
+        notes=report(RESULTS.table_notes("{table}"), category="Notes"),
     log:
         f"{LOGS}/score_table/{{table}}.log",
     wildcard_constraints:
@@ -37,7 +37,7 @@ rule sweep_table:
         DATA.coverage,
     output:
         table=table_files("sweep.{sweep}.{dataset}", "{dataset}", table="sweep {sweep}"),
-        notes=RESULTS.table_notes("sweep.{sweep}.{dataset}"),
+        notes=report(RESULTS.table_notes("sweep.{sweep}.{dataset}"), category="Notes"),
         plots=table_files("sweep.{sweep}.{dataset}", "{dataset}", ("png", "pdf"), table="sweep {sweep}"),
     log:
         f"{LOGS}/sweep_table/{{sweep}}/{{dataset}}.log",
@@ -61,7 +61,7 @@ rule cost_table:
         rules.time_variants.output.timing,
     output:
         table=table_files("cost.{dataset}", "{dataset}", table="cost"),
-        notes=RESULTS.table_notes("cost.{dataset}"),
+        notes=report(RESULTS.table_notes("cost.{dataset}"), category="Notes"),
     log:
         f"{LOGS}/cost_table/{{dataset}}.log",
     localrule: True
@@ -83,7 +83,7 @@ rule diagnosis_table:
         lambda w: data_of(w).usable(dataset_of(w).evaluated[-1]),
     output:
         table=table_files("diagnosis.{dataset}", "{dataset}", table="diagnosis"),
-        notes=RESULTS.table_notes("diagnosis.{dataset}"),
+        notes=report(RESULTS.table_notes("diagnosis.{dataset}"), category="Notes"),
     log:
         f"{LOGS}/diagnosis_table/{{dataset}}.log",
     localrule: True
@@ -105,7 +105,7 @@ rule gather_tables:
         [RESULTS.table_notes(name) for name in catalogue.table_names(STUDY)],
     output:
         document=report(RESULTS.table("all", "tex"), category="Tables", subcategory="all", labels={"format": "tex"}),
-        citations=RESULTS.citations,
+        citations=report(RESULTS.citations, category="Tables", subcategory="all", labels={"format": "bib"}),
     log:
         f"{LOGS}/gather_tables.log",
     localrule: True
