@@ -66,10 +66,9 @@ def named_in(param: str) -> list[str] | None:
 
 
 def roots(step: str, *classes: str) -> set[tuple[str, Definition]]:
-    """Where the job enters the package: its step, its built-in classes, and all that the user's modules use."""
+    """Where the job enters the package: its step, and those of the classes that are built in."""
     (run,), _ = resolve(["vltint", "_workflow", "steps", STEPS[step].module, step])
     entered = [each for name in classes if is_ours(name) for each in resolve(re.split("[.:]", name))[0]]
-    entered += [each for module in users_modules(classes) for each in hash_and_uses(module)[1]]
     return {(f"step {step}", run), *((each.name, each) for each in entered)}
 
 
