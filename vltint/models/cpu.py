@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeVar
 
 import torch
 import torch.nn.functional as F
@@ -10,8 +10,9 @@ from torch import Tensor, nn
 from torch.utils._python_dispatch import is_in_torch_dispatch_mode
 from torch.utils.checkpoint import checkpoint
 
-from vltint.models import onednn
+from vltint.models import onednn, remade
 
+_Result = TypeVar("_Result")
 _WIDE = 256
 _NUMBERS_AT_ONCE = 2048 * 768
 _WORTH_RECOMPUTING = 2**18
@@ -19,6 +20,13 @@ _LONG_LINE = 2**14
 
 
 def linear(rows: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+    if hooks := remade.hooks_for(rows):
+        with hooks:
+            return _linear(rows, weight, bias)
+    return _linear(rows, weight, bias)
+
+
+def _linear(rows: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
     if onednn.suits(rows, weight):
         return onednn.linear(rows, weight, bias)
     few = 1 < rows.shape[:-1].numel() <= 16 and weight.shape[1] >= _WIDE
@@ -38,7 +46,7 @@ def gelu(rows: Tensor) -> Tensor:
     """Torch would give it to oneDNN, which compiles and keeps a kernel for each shape. Hardly two batches share one."""
     if not rows.is_cpu or torch.compiler.is_compiling():
         return F.gelu(rows)
-    return _Gelu.apply(rows) if rows.requires_grad else _Gelu.forward(rows)
+    return cheaply(_Gelu.apply, rows) if rows.requires_grad else _Gelu.forward(rows)
 
 
 class GELU(nn.GELU):
@@ -78,11 +86,17 @@ def rows_at_once(rows: Tensor) -> int | None:
     return _NUMBERS_AT_ONCE // rows.shape[-1] + 1 if rows.is_cpu else None
 
 
-def recomputed(cheap: Callable[..., Tensor], rows: Tensor, *arguments: Any, size: int) -> Tensor:
+def recomputed(cheap: Callable[..., _Result], rows: Tensor, *arguments: Any, size: int) -> _Result:
     """`cheap(rows, *arguments)`. If its `size` is large, backward runs it again, so that it keeps nothing till then."""
     if size >= _WORTH_RECOMPUTING and rows.is_cpu and rows.requires_grad:
         return checkpoint(cheap, rows, *arguments, use_reentrant=False)
     return cheap(rows, *arguments)
+
+
+def cheaply(cheap: Callable[[Tensor], Tensor], rows: Tensor) -> Tensor:
+    """`cheap(rows)`, which keeps its input for backward. A linear layer after it then keeps no large result besides."""
+    is_worth_it = rows.numel() >= _WORTH_RECOMPUTING and rows.is_cpu and rows.requires_grad
+    return remade.marked(cheap, rows) if is_worth_it and not torch.compiler.is_compiling() else cheap(rows)
 
 
 def has_long_lines(rows: Tensor, lines: int) -> bool:

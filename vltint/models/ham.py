@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from vltint.config.model import ModelSettings
 from vltint.data.batch import ABSENT
 from vltint.models.cpu import Linear, attend_within_tiny_sets, is_tiny_set, linear, recomputed, rows_at_once
-from vltint.models.layers import Block, masked_mean, positions_of, take
+from vltint.models.layers import Block, masked_mean, positions_of, take, take_in_turn
 
 Folded = tuple[Tensor, Tensor]
 Group = tuple[int, int]  # a size, and how many sets have it
@@ -62,9 +62,10 @@ class Fuse(nn.Module):
         folded = folded or self._folded_if_it_pays(total)
         for span, groups in _portions(counts, rows_at_once(pool) or total):
             numbers = (span.stop - span.start) * pool.shape[1]
-            attended = recomputed(self._attend_in_groups, projected, rows[span], groups, size=numbers)
+            attended, projected = recomputed(self._attend_in_groups, projected, rows[span], groups, size=numbers)
             outputs = self._finish(take(pool, members[span]), attended, folded)
-            fused.index_add_(0, owners[span], outputs.to(fused.dtype))
+            # Not `index_add_`, which would keep the outputs for backward.
+            fused.scatter_add_(0, owners[span, None].expand_as(outputs), outputs.to(fused.dtype))
         return fused / set_sizes[:, None].clamp(min=1)
 
     def folded(self) -> Folded:
@@ -75,13 +76,14 @@ class Fuse(nn.Module):
     def _folded_if_it_pays(self, rows: int) -> Folded | None:
         return self.folded() if rows > self.mix.in_features else None
 
-    def _attend_in_groups(self, projected: Tensor, rows: Tensor, groups: list[Group]) -> Tensor:
-        parts = take(projected, rows).split([size * count for size, count in groups])
+    def _attend_in_groups(self, projected: Tensor, rows: Tensor, groups: list[Group]) -> tuple[Tensor, Tensor]:
+        taken, projected = take_in_turn(projected, rows)
+        parts = taken.split([size * count for size, count in groups])
         attended = [
             self._attend(part.view(count, size, -1)).flatten(0, 1)
             for (size, count), part in zip(groups, parts, strict=True)
         ]
-        return torch.cat(attended)
+        return torch.cat(attended), projected
 
     def _attend(self, projected: Tensor, mask: Tensor | None = None) -> Tensor:
         attend = self.block.attention.attend

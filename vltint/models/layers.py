@@ -1,6 +1,7 @@
 """Transformer pieces that the encoder and every decoder share."""
 
 import math
+from typing import Any
 
 import torch
 import torch.nn.functional as F
@@ -8,7 +9,7 @@ from torch import Tensor, nn
 
 from vltint._base.cuda import attention_without_cudnn
 from vltint.config.model import ModelSettings
-from vltint.models.cpu import Dropout, Linear, attend_with_dropout, gelu, has_long_lines, recomputed
+from vltint.models.cpu import Dropout, Linear, attend_with_dropout, cheaply, gelu, has_long_lines, recomputed
 
 
 def layer_norm(width: int) -> nn.LayerNorm:
@@ -35,6 +36,25 @@ def sinusoids(positions: Tensor, width: int) -> Tensor:
 def take(rows: Tensor, indices: Tensor) -> Tensor:
     """rows[indices], with a backward pass that is faster and, on a CPU, deterministic."""
     return rows.index_select(0, indices.flatten()).view(*indices.shape, *rows.shape[1:])
+
+
+def take_in_turn(rows: Tensor, indices: Tensor) -> tuple[Tensor, Tensor]:
+    """`rows[indices]`, and the `rows` for the next such call. Backward then fills one gradient for all the calls."""
+    return _TakeInTurn.apply(rows, indices) if rows.requires_grad else (take(rows, indices), rows)
+
+
+class _TakeInTurn(torch.autograd.Function):
+    @staticmethod
+    def forward(rows: Tensor, indices: Tensor) -> tuple[Tensor, Tensor]:
+        return rows.index_select(0, indices), rows.view_as(rows)
+
+    @staticmethod
+    def setup_context(ctx: Any, inputs: tuple[Tensor, Tensor], output: Any) -> None:
+        ctx.save_for_backward(inputs[1])
+
+    @staticmethod
+    def backward(ctx: Any, of_taken: Tensor, of_later_calls: Tensor) -> tuple[Tensor, None]:
+        return of_later_calls.index_add_(0, ctx.saved_tensors[0], of_taken), None
 
 
 def place(rows: Tensor, where: Tensor, shape: torch.Size) -> Tensor:
@@ -105,7 +125,7 @@ class Residual(nn.Module):
         return self.join(skip, self.linear(update))
 
     def join(self, skip: Tensor, projected: Tensor) -> Tensor:
-        return self.norm(skip + self.dropout(projected))
+        return cheaply(self.norm, skip + self.dropout(projected))
 
 
 class FeedForward(nn.Module):
