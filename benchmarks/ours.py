@@ -10,6 +10,7 @@ from torch import Tensor
 from torch.utils.flop_counter import FlopCounterMode
 from workload import FEATURE_WIDTH, TEXT_WIDTH, TRAINING_STEPS
 
+from vltint._base.cuda import in_bf16
 from vltint.config.model import ModelSettings
 from vltint.config.training import LossSettings, TrainingSettings
 from vltint.data.batch import ABSENT, Example, collate
@@ -24,16 +25,17 @@ VARIANTS = {
     "vltint": (ModelSettings(), LossSettings()),
     "released": (ModelSettings(attention="soft"), LossSettings(repetition_weight=0, contrastive_weight=0)),
 }
+IN_BF16 = "released_bf16"  # not like for like, since the authors' model stays in float32
 
 
 class Ours:
     def __init__(self, variant: str, examples: Sequence[Example], vocabulary_size: int, **sizes: int) -> None:
-        settings, loss = VARIANTS[variant]
+        settings, loss = VARIANTS["released" if variant == IN_BF16 else variant]
         settings = settings.model_copy(update=sizes)
         self.model = VLTinT(settings, Sizes(FEATURE_WIDTH, FEATURE_WIDTH, TEXT_WIDTH, vocabulary_size, vocabulary_size))
         self.objective = Objective(self.model, loss, TEXT_WIDTH)
-        self.optimiser = Optimiser(self.objective, TrainingSettings(), TRAINING_STEPS)
-        self.batch = collate(examples)
+        self.optimiser = Optimiser(self.objective, TrainingSettings(cpu_bf16=variant == IN_BF16), TRAINING_STEPS)
+        self.batch, self.is_bf16 = collate(examples), variant == IN_BF16
         self.lengths = [[len(words) for words in example.words or ()] for example in examples]
 
     def forward(self) -> Tensor:
@@ -56,7 +58,7 @@ class Ours:
         def force_length(module: Any, inputs: Any, logits: Tensor) -> None:
             logits[:, EOS] = torch.where(next(endings), 1e4, -1e4)
 
-        with self.model.head.register_forward_hook(force_length):
+        with self.model.head.register_forward_hook(force_length), in_bf16(torch.device("cpu"), False, self.is_bf16):
             paragraphs = generate(self.model.eval(), self.batch)
         if [[len(sentence) for sentence in paragraph] for paragraph in paragraphs] != self.lengths:
             raise RuntimeError("the decoded sentences do not have the reference lengths")
