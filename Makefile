@@ -16,6 +16,7 @@ ifneq ($(TORCH_INDEX),)
 	$(BIN)/python -m pip install --constraint constraints.txt --no-deps --force-reinstall --index-url '$(TORCH_INDEX)' torch torchvision
 endif
 	$(BIN)/python -m pip install --constraint constraints.txt --editable '.[dev]'
+	$(BIN)/python -m compileall -q vltint
 	touch $@
 
 reproduce: setup

@@ -13,6 +13,7 @@ from workspaces import Workspace, built_once
 # The suite runs in parallel, and results must not depend on the caller's tracking server.
 os.environ["OMP_NUM_THREADS"] = "1"
 os.environ.pop("MLFLOW_TRACKING_URI", None)
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each job would compile the package anew
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -90,3 +90,10 @@ def test_an_onstart_of_the_users_own_leaves_no_stale_table(workspace):
     workspace.change_params(training={"learning_rate": 0.5})
     assert "stopped by the user" in workspace.snakemake(check=False).output
     assert workspace.tables() == set()
+
+
+@pytest.mark.parametrize(("arguments", "limit"), [((), "None"), (("--max-jobs-per-timespan", "7/1m"), "7")])
+def test_only_the_users_own_rate_limit_holds(workspace, arguments, limit):
+    shown = "workflow.scheduler.job_rate_limiter and workflow.scheduler.job_rate_limiter.max_jobs"
+    workspace.append("Snakefile", f"\nrule shown:\n    run:\n        print('The limit is', {shown})\n")
+    assert f"The limit is {limit}\n" in workspace.snakemake("shown", "--force-use-threads", *arguments).output

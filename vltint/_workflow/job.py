@@ -108,7 +108,6 @@ def _put_back(note: Path) -> bool:
 def _import_step(step: str) -> ModuleType:
     """What libraries make as they load is no garbage, and searching it again and again costs each job seconds."""
     gc.set_threshold(*gc.get_threshold()[:2], 100)  # fewer full searches, for those that load later, such as MLflow
-    gc.disable()
     try:
         return importlib.import_module(f"vltint._workflow.steps.{STEPS[step].module}")
     finally:

@@ -38,6 +38,7 @@ logger = logging.getLogger(__name__)
 
 _FROZEN_SETTINGS = "VLTINT_SETTINGS"
 _LARGEST_CHECKSUM = 10**9  # Snakemake goes by a larger input's time, and its default is 1 MB
+_DEFAULT_RATE_LIMIT = (100, 1)  # Snakemake's: jobs, in so many seconds
 _TRIGGERS = {RerunTrigger.PARAMS, RerunTrigger.INPUT, RerunTrigger.CODE}
 
 
@@ -95,6 +96,7 @@ class _Run(BesideOutputs):
             if not set(workflow.rerun_triggers) >= _TRIGGERS:
                 logger.warning("rerun-triggers is widened to params, input and code, or stale results would pass.")
                 workflow.dag_settings.rerun_triggers = {*workflow.rerun_triggers, *_TRIGGERS}
+            _lift_default_rate_limit(workflow)
             if (gpus := len(visible_gpus())) and "gpu" not in workflow.global_resources and not on_cluster(workflow):
                 workflow.register_resource("gpu", gpus)
             if workflow.executor_plugin and not workflow.dryrun:
@@ -130,6 +132,16 @@ class _Run(BesideOutputs):
             if is_our_rule(job.rule):
                 self._params(job)  # which reads the job's code, if planning has not
         freeze()
+
+
+def _lift_default_rate_limit(workflow: Any) -> None:
+    """Under a limit, each job that ends adds a timer that wakes the scheduler every second until the run's end.
+
+    No option turns it off, and no study starts jobs at the default rate. A limit of the user's stays.
+    """
+    limit = workflow.scheduling_settings and workflow.scheduling_settings.max_jobs_per_timespan
+    if limit and (limit.max_jobs, limit.timespan) == _DEFAULT_RATE_LIMIT:
+        workflow.scheduling_settings.max_jobs_per_timespan = None
 
 
 def _undo_deletions(study: Study) -> None:

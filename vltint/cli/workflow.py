@@ -1,5 +1,6 @@
 """The commands that work on a workspace."""
 
+import gc
 import logging
 import os
 import shlex
@@ -143,6 +144,7 @@ def link(options: Namespace) -> None:
 
 
 def job(options: Namespace) -> None:
+    gc.disable()  # until the job has imported its step
     from vltint._workflow.code.sources import use_frozen
 
     use_frozen()  # before any of the job's code is imported

@@ -50,7 +50,10 @@ Name = Annotated[str, AfterValidator(_folder_name)]
 
 class Settings(BaseModel):
     short_form: ClassVar[str | None] = None  # the key that a single value, in place of the section, stands for
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)
+    # A validator is built on first use, since a job needs only the whole study's.
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True, defer_build=True
+    )
 
     @model_validator(mode="before")
     @classmethod

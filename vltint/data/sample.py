@@ -11,7 +11,6 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-import av
 import numpy as np
 
 from vltint._base.files import atomic, write_json
@@ -97,6 +96,8 @@ def _paint(frame: np.ndarray, shape: np.ndarray, left: int, colour: tuple[int, i
 
 
 def write_video(path: Path, frames: Iterator[np.ndarray], rate: int) -> None:
+    import av  # slow to import, and the tables need only this module's words
+
     with atomic(path) as partial, av.open(str(partial), "w", format="mp4") as container:
         # One thread, so that the same seed gives the same bytes on any number of cores.
         stream = container.add_stream("libx264", rate, {"crf": "14", "preset": "veryfast", "threads": "1"})

@@ -17,6 +17,7 @@ rule train:
         run=update(MODEL.run),
     log:
         f"{LOGS}/train/{{dataset}}/{{variant}}/{{seed}}.log",
+    priority: 1  # the long jobs first, so that no core idles at the end
     threads: threads_for("train")
     resources:
         **resources_for("train"),

@@ -3,8 +3,6 @@
 from collections import defaultdict
 from functools import cache, lru_cache
 
-import snowballstemmer
-
 from vltint.metrics.meteor.resources import lines_of
 
 # WordNet's rules of detachment, for nouns, verbs and adjectives in turn.
@@ -15,6 +13,8 @@ _REMEMBERED_WORDS = 100_000
 
 @lru_cache(_REMEMBERED_WORDS)
 def stem(word: str) -> str:
+    import snowballstemmer  # which loads every language, and every job imports this module
+
     return snowballstemmer.stemmer("english").stemWord(word)
 
 
