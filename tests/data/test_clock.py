@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 from videos import brightness_at, without_first_second, write_clock, write_with_keyframes
 
-from vltint.data.video import UnusableVideo, VideoFile, picture
+from vltint._base.errors import UnusableVideo
+from vltint.data.video import VideoFile, picture
 
 
 def seconds_seen(path, times):

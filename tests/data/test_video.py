@@ -3,10 +3,11 @@ import numpy as np
 import pytest
 from videos import brightness_at, write_clock, write_silence
 
+from vltint._base.errors import UnusableVideo
 from vltint.data import video as video_module
 from vltint.data.fields import VIDEO_SUFFIXES
 from vltint.data.folders import list_files, match_files
-from vltint.data.video import UnusableVideo, VideoFile, fitted_size, picture
+from vltint.data.video import VideoFile, fitted_size, picture
 
 UNEVEN = [time for second in range(6) for time in second + np.arange(0, 1, 0.5 if second % 2 == 0 else 0.04)]
 CLOCKS = {

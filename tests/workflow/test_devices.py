@@ -39,5 +39,6 @@ def test_rules_declare_their_resources(checkout):
 
 def test_planning_scoring_and_help_never_import_torch():
     modules = "vltint.cli.main, vltint._workflow.launch, vltint.metrics.scoring, vltint._workflow.steps.score"
-    script = f"import sys, snakemake.api, {modules}; print('torch' in sys.modules or 'mlflow' in sys.modules)"
-    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "False"
+    slow = "[name for name in ('torch', 'mlflow', 'av') if name in sys.modules]"
+    script = f"import sys, snakemake.api, vltint._upgrade.plan, {modules}; print({slow})"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "[]"

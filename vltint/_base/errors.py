@@ -2,10 +2,17 @@
 
 import difflib
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 
 class InputError(Exception):
     """A file, setting or argument is wrong. The message names it and the remedy."""
+
+
+class UnusableVideo(InputError):
+    def __init__(self, path: Path, reason: str) -> None:
+        super().__init__(f"{path} cannot be used: {reason}.")
+        self.reason = reason
 
 
 class JobError(Exception):

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from vltint._base.errors import InputError
+from vltint._base.errors import InputError, UnusableVideo
 from vltint._workflow.init_streams import require_source, survey
 from vltint.config.base import STREAMS
 from vltint.config.data import TRAIN
@@ -22,7 +22,7 @@ from vltint.data.events import Video
 from vltint.data.fields import VIDEO_SUFFIXES
 from vltint.data.folders import expected_path, list_files, match_files, near_video, require_coverage, require_folder
 from vltint.data.units import require_seconds
-from vltint.data.video import UnusableVideo, VideoFile
+from vltint.data.video import VideoFile
 
 logger = logging.getLogger(__name__)
 

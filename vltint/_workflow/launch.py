@@ -1,5 +1,6 @@
 """What the Snakefile does before it plans, and around a real run."""
 
+import gc
 import logging
 import os
 import shlex
@@ -39,6 +40,7 @@ logger = logging.getLogger(__name__)
 _FROZEN_SETTINGS = "VLTINT_SETTINGS"
 _LARGEST_CHECKSUM = 10**9  # Snakemake goes by a larger input's time, and its default is 1 MB
 _DEFAULT_RATE_LIMIT = (100, 1)  # Snakemake's: jobs, in so many seconds
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 _TRIGGERS = {RerunTrigger.PARAMS, RerunTrigger.INPUT, RerunTrigger.CODE}
 
 
@@ -57,6 +59,9 @@ class Upgrade(Protocol):
 
 def prepare(workflow: Any, find_upgrade: Callable[[], Upgrade]) -> Study:
     """The study that params.yaml names. Exits with a short message if a setting is wrong."""
+    # Neither the libraries nor the graph of jobs are garbage, and searching them took a fifth of an idle run.
+    gc.freeze()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     if not workflow.is_main_process:  # a cluster node, reading the Snakefile again for one job
         use_frozen()
         return Study.model_validate_json(Path(os.environ[_FROZEN_SETTINGS]).read_bytes())

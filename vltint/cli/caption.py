@@ -10,7 +10,7 @@ from pathlib import Path
 
 import vltint
 from vltint._base.allocator import reuse_freed_memory
-from vltint._base.errors import InputError
+from vltint._base.errors import InputError, UnusableVideo
 from vltint._base.printable import printable
 
 logger = logging.getLogger(__name__)
@@ -19,7 +19,6 @@ logger = logging.getLogger(__name__)
 def caption(options: Namespace) -> None:
     from vltint.data.events import predictions_record
     from vltint.data.subtitles import srt, webvtt
-    from vltint.data.video import UnusableVideo
 
     options.videos = [video for given in options.videos for video in _videos_in(given)]
     _check(options)

@@ -3,7 +3,8 @@
 import av
 import numpy as np
 
-from vltint.data.video import MOST_DAMAGED, UnusableVideo, VideoFile
+from vltint._base.errors import UnusableVideo
+from vltint.data.video import MOST_DAMAGED, VideoFile
 
 
 def read_sound(video: VideoFile, rate: int) -> np.ndarray:

@@ -11,7 +11,7 @@ from av.container import InputContainer
 from av.stream import Disposition
 from av.video.stream import VideoStream
 
-from vltint._base.errors import InputError, a_few
+from vltint._base.errors import UnusableVideo, a_few
 from vltint.data.clock import read_clock
 from vltint.data.colours import USUAL_COLOUR_SPACES, convertible
 from vltint.data.display import Display
@@ -23,12 +23,6 @@ MAX_FRAME_PIXELS = 8192 * 8192
 _TRUNCATED_SHARE, _TRUNCATED_SECONDS = 0.05, 1.0
 MOST_DAMAGED = 0.1  # of the packets
 _NOTICEABLE_SECONDS = 0.5
-
-
-class UnusableVideo(InputError):
-    def __init__(self, path: Path, reason: str) -> None:
-        super().__init__(f"{path} cannot be used: {reason}.")
-        self.reason = reason
 
 
 class VideoFile:

@@ -11,9 +11,10 @@ from typing import Any, NamedTuple, TypeVar
 import av
 import numpy as np
 
+from vltint._base.errors import UnusableVideo
 from vltint.config.base import Part
 from vltint.config.features import ExtractorSettings
-from vltint.data.video import UnusableVideo, VideoFile
+from vltint.data.video import VideoFile
 from vltint.features.snippets import Snippet, joined
 from vltint.features.store import Features
 

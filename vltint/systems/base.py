@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from vltint._base import fingerprints
-from vltint._base.errors import InputError
+from vltint._base.errors import InputError, UnusableVideo
 from vltint._base.files import read_record, write_record
 from vltint._base.plugins import load_subclass
 from vltint._base.progress import bar
@@ -20,7 +20,6 @@ from vltint.data.events import TimedText, Video, with_sentences
 from vltint.data.predictions import Predictions
 from vltint.data.reader import read_answer, warn_of_removed
 from vltint.data.splits import References
-from vltint.data.video import UnusableVideo
 from vltint.features.streams.alignment import FeatureStore
 from vltint.systems.clip import Clip
 

@@ -7,7 +7,6 @@ import numpy as np
 
 from vltint._base.errors import InputError
 from vltint.data.events import Event
-from vltint.data.video import VideoFile, fitted_size, picture
 from vltint.features.store import Features
 from vltint.features.streams.alignment import FeatureStore
 
@@ -47,6 +46,8 @@ class Clip:
 
         The video is decoded once. With `longest_side`, the frames are scaled to that many pixels.
         """
+        from vltint.data.video import VideoFile, fitted_size, picture  # slow to import, and most jobs need no frame
+
         shares = (np.arange(per_event) + 0.5) / per_event
         times = [[event.start + share * (event.end - event.start) for share in shares] for event in self.events]
         rising = sorted({time for each in times for time in each})

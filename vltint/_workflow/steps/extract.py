@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from vltint._base.allocator import reuse_freed_memory
-from vltint._base.errors import InputError
+from vltint._base.errors import InputError, UnusableVideo
 from vltint._base.files import NewerFormat, read_record, write_record
 from vltint._base.layout import DataPaths
 from vltint._base.progress import bar
@@ -17,7 +17,6 @@ from vltint._workflow.job import Task
 from vltint._workflow.locations import media_folders, share_of
 from vltint.config.base import Part
 from vltint.data.folders import require_folder
-from vltint.data.video import UnusableVideo
 from vltint.features.base import Extractors
 from vltint.features.presets import IMPORTER_CLASS, build_extractors
 from vltint.features.store import Features, Origin, feature_path, read_features, write_features

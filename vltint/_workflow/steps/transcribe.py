@@ -4,7 +4,7 @@ import logging
 from pathlib import Path
 from typing import Any
 
-from vltint._base.errors import InputError
+from vltint._base.errors import InputError, UnusableVideo
 from vltint._base.files import NewerFormat, read_arrays, read_record, write_record
 from vltint._base.layout import DataPaths
 from vltint._base.progress import bar
@@ -12,7 +12,6 @@ from vltint._workflow import identities, kept
 from vltint._workflow.job import Task
 from vltint._workflow.locations import media_folders, share_of
 from vltint.data.folders import require_folder
-from vltint.data.video import UnusableVideo
 from vltint.features.speech import Transcriber
 from vltint.features.store import feature_path
 from vltint.features.streams.track import Track, write_track
