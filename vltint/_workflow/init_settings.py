@@ -22,7 +22,6 @@ from vltint.data.events import Video
 from vltint.data.fields import VIDEO_SUFFIXES
 from vltint.data.folders import expected_path, list_files, match_files, near_video, require_coverage, require_folder
 from vltint.data.units import require_seconds
-from vltint.data.video import VideoFile
 
 logger = logging.getLogger(__name__)
 
@@ -122,6 +121,8 @@ def _reads_environment_alone(variant: str) -> bool:
 
 def _some_lengths(folder: Path, files: Mapping[str, list[str]]) -> dict[str, float]:
     """Enough to find a wrong unit before extraction, after which every video is checked."""
+    from vltint.data.video import VideoFile  # slow to import, and planning imports this module
+
     lengths = {}
     for name in list(files)[:: math.ceil(len(files) / _VIDEOS_PROBED)]:
         with suppress(UnusableVideo):  # the run reports it

@@ -8,7 +8,6 @@ from argparse import Namespace
 from collections import Counter
 from pathlib import Path
 
-import vltint
 from vltint._base.allocator import reuse_freed_memory
 from vltint._base.errors import InputError, UnusableVideo
 from vltint._base.printable import printable
@@ -17,6 +16,7 @@ logger = logging.getLogger(__name__)
 
 
 def caption(options: Namespace) -> None:
+    from vltint import Captioner
     from vltint.data.events import predictions_record
     from vltint.data.subtitles import srt, webvtt
 
@@ -25,7 +25,7 @@ def caption(options: Namespace) -> None:
     events = None if options.events is None else _parse_events(options.events)
     reuse_freed_memory()
     weights = dict(entry.split("=", 1) for entry in options.weights)
-    captioner = vltint.Captioner(options.model, weights=weights, trust_code=options.trust_code)
+    captioner = Captioner(options.model, weights=weights, trust_code=options.trust_code)
     paragraphs = {}
     for video in options.videos:
         streams = {name: file.replace("{id}", video.stem) for name, file in (e.split("=", 1) for e in options.stream)}
