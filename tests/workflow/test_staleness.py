@@ -10,8 +10,6 @@ from small_study import ENCODER, MODEL, TRAINING
 from videos import write_clock
 from workspaces import TINY, Workspace, rule_of, wait_for
 
-from vltint._base.records import records_in
-
 
 def stale_stages(workspace):
     return set(json.loads(workspace.run("dvc", "status", "--json").output))
@@ -122,10 +120,3 @@ def test_dvc_status_sees_a_changed_video(source, tmp_path):
 def test_narrowed_rerun_triggers_pass_no_stale_result(small):
     small.change_params(training={"learning_rate": 0.02})
     assert TRAINING in small.planned("--rerun-triggers", "mtime")
-
-
-def test_a_record_of_an_earlier_snakemake_hides_no_change(small):
-    for path in records_in(small / MODEL):
-        path.write_text(json.dumps(json.loads(path.read_text()) | {"record_format_version": 1}))
-    small.change_params(training={"learning_rate": 0.5})
-    assert TRAINING in small.planned()

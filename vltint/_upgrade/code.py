@@ -11,7 +11,7 @@ from vltint._version import VERSION
 from vltint._workflow.accepted import AcceptedCode
 from vltint._workflow.code.modules import Module, is_ours, module_at, users_module
 from vltint._workflow.code.param import BUILT_IN, code_param, label, named_in
-from vltint.features.presets import IMPORTER_CLASS
+from vltint.features.class_names import IMPORTER_CLASS
 from vltint.systems.rows import TRAINED
 
 # Where version 0.2 kept the classes that its params name.

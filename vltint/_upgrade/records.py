@@ -21,7 +21,7 @@ from vltint._workflow.code.modules import is_ours
 from vltint._workflow.code.param import code_param, named_in
 from vltint._workflow.params import addresses
 from vltint._workflow.steps import REPORTS, step_of
-from vltint.features.presets import IMPORTER_CLASS, extractors_class_name
+from vltint.features.class_names import IMPORTER_CLASS, extractors_class_name
 
 
 def carry_over(study: Study) -> Iterator[Step]:

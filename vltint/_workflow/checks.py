@@ -22,7 +22,7 @@ from vltint._workflow.steps import is_our_rule
 from vltint.config.streams import KEYED_SUFFIXES
 from vltint.data.download import verify
 from vltint.data.predictions import read_predictions
-from vltint.features.presets import extractors_class_name
+from vltint.features.class_names import extractors_class_name
 from vltint.models.trust import modules_of, require_trust
 from vltint.reporting.results import Scored
 

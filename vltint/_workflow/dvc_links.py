@@ -25,8 +25,8 @@ from vltint._workflow.identities import language_folders
 from vltint._workflow.steps import STEPS
 from vltint.config.shipped import CITATIONS, SHIPPED, shipped, shipped_files
 from vltint.config.yaml_file import read_yaml
+from vltint.features.class_names import IMPORTER_CLASS, extractors_class_name
 from vltint.features.identity import local_files, model_files
-from vltint.features.presets import IMPORTER_CLASS, extractors_class_name
 
 logger = logging.getLogger(__name__)
 

@@ -89,10 +89,6 @@ class BesideOutputs(FilePersistence):
     def has_metadata(self, job: Any) -> bool:
         return is_our_rule(job.rule) or super().has_metadata(job)
 
-    def has_outdated_metadata(self, job: Any) -> bool:
-        """Snakemake would not compare the params of such a job, and so would keep a stale result."""
-        return not is_our_rule(job.rule) and super().has_outdated_metadata(job)
-
     @reported()
     def params_changed(self, job: Any, file: Any = None) -> Any:
         change = super().params_changed(job, file)

@@ -1,18 +1,9 @@
 """From the extractors' settings to the extractors."""
 
 from vltint._base.plugins import load_subclass
-from vltint.config.features import PIXELS, ExtractorSettings
+from vltint.config.features import ExtractorSettings
 from vltint.features.base import Extractors
-
-# By name, so that only those in use are imported, and count as a job's code.
-PRETRAINED_CLASS = "vltint.features.pretrained:PretrainedExtractors"
-PIXELS_CLASS = "vltint.features.pixels:PixelsExtractors"
-IMPORTER_CLASS = "vltint.features.imported:Importer"
-
-
-def extractors_class_name(settings: ExtractorSettings) -> str:
-    """The `module:Class` of a preset, or of the user's extractors."""
-    return PRETRAINED_CLASS if settings.networks else PIXELS_CLASS if settings.name == PIXELS else settings.name
+from vltint.features.class_names import extractors_class_name
 
 
 def build_extractors(settings: ExtractorSettings) -> Extractors:

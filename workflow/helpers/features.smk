@@ -1,5 +1,5 @@
 # The input and params functions of rules/features.smk.
-from vltint.features.presets import IMPORTER_CLASS, extractors_class_name
+from vltint.features.class_names import IMPORTER_CLASS, extractors_class_name
 
 
 def extractors_of(wildcards):

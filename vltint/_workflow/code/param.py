@@ -13,7 +13,7 @@ from vltint._workflow.code.sources import PACKAGE
 from vltint._workflow.code.users import data_files, hash_and_uses, users_modules
 from vltint._workflow.steps import STEPS
 from vltint.config.names import ARCHITECTURES, DECODERS, EXTRA_METRICS
-from vltint.features.presets import IMPORTER_CLASS, PIXELS_CLASS, PRETRAINED_CLASS
+from vltint.features.class_names import IMPORTER_CLASS, PIXELS_CLASS, PRETRAINED_CLASS
 from vltint.metrics.registry import METRIC_CLASSES
 from vltint.systems.rows import SYSTEM_CLASSES
 

@@ -18,7 +18,8 @@ from vltint._workflow.locations import media_folders, share_of
 from vltint.config.base import Part
 from vltint.data.folders import require_folder
 from vltint.features.base import Extractors
-from vltint.features.presets import IMPORTER_CLASS, build_extractors
+from vltint.features.class_names import IMPORTER_CLASS
+from vltint.features.presets import build_extractors
 from vltint.features.store import Features, Origin, feature_path, read_features, write_features
 
 logger = logging.getLogger(__name__)
