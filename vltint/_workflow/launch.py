@@ -59,7 +59,7 @@ class Upgrade(Protocol):
 
 def prepare(workflow: Any, find_upgrade: Callable[[], Upgrade]) -> Study:
     """The study that params.yaml names. Exits with a short message if a setting is wrong."""
-    # Neither the libraries nor the graph of jobs are garbage, and searching them took a fifth of an idle run.
+    # Neither the libraries nor the graph of jobs are garbage, and searching them would take a fifth of an idle run.
     gc.freeze()
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     if not workflow.is_main_process:  # a cluster node, reading the Snakefile again for one job
