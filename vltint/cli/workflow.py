@@ -144,7 +144,7 @@ def link(options: Namespace) -> None:
 
 
 def job(options: Namespace) -> None:
-    gc.disable()  # until the job has imported its step
+    gc.disable()  # `run_job` turns it on again once it has imported the step
     from vltint._workflow.code.sources import use_frozen
 
     use_frozen()  # before any of the job's code is imported

@@ -86,17 +86,22 @@ def rows_at_once(rows: Tensor) -> int | None:
     return _NUMBERS_AT_ONCE // rows.shape[-1] + 1 if rows.is_cpu else None
 
 
+def _is_worth_recomputing(rows: Tensor, size: int) -> bool:
+    return size >= _WORTH_RECOMPUTING and rows.is_cpu and rows.requires_grad
+
+
 def recomputed(cheap: Callable[..., _Result], rows: Tensor, *arguments: Any, size: int) -> _Result:
     """`cheap(rows, *arguments)`. If its `size` is large, backward runs it again, so that it keeps nothing till then."""
-    if size >= _WORTH_RECOMPUTING and rows.is_cpu and rows.requires_grad:
+    if _is_worth_recomputing(rows, size):
         return checkpoint(cheap, rows, *arguments, use_reentrant=False)
     return cheap(rows, *arguments)
 
 
 def cheaply(cheap: Callable[[Tensor], Tensor], rows: Tensor) -> Tensor:
     """`cheap(rows)`, which keeps its input for backward. A linear layer after it then keeps no large result besides."""
-    is_worth_it = rows.numel() >= _WORTH_RECOMPUTING and rows.is_cpu and rows.requires_grad
-    return remade.marked(cheap, rows) if is_worth_it and not torch.compiler.is_compiling() else cheap(rows)
+    if _is_worth_recomputing(rows, rows.numel()) and not torch.compiler.is_compiling():
+        return remade.marked(cheap, rows)
+    return cheap(rows)
 
 
 def has_long_lines(rows: Tensor, lines: int) -> bool:
