@@ -3,15 +3,18 @@
 Each turn is a new process, so that only one model is in memory: the authors' alone nearly fills 24 GB.
 """
 
+import os
 import statistics
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import torch
 from isolation import isolated, peak_gb, seconds
 from ours import IN_BF16, VARIANTS, Ours
 from peer import Peer
 
+from vltint._base.allocator import TUNABLES, tunables_for_training
 from vltint.data.batch import Example
 
 RATIOS = {"train": "train_s", "decode": "decode_s", "memory": "peak_gb"}
@@ -32,7 +35,8 @@ def compare(
     for number in range(rounds):
         for side, taken in turns.items():
             is_full = number == rounds // 2 and (peer_decodes or side in ours)
-            taken.append(isolated(_turn, side, examples, words, peer, threads, is_full))
+            with patch.dict(os.environ, {TUNABLES: tunables_for_training()} if side in ours else {}):  # as in a job
+                taken.append(isolated(_turn, side, examples, words, peer, threads, is_full))
     figures = {side: _summary(taken) for side, taken in turns.items()}
     for side in ours if peer else ():
         theirs = figures["theirs"]

@@ -24,7 +24,7 @@ rule train:
     params:
         settings=lambda w: dependencies.training_params(STUDY, **w),
         code=code_of("train", lambda w: STUDY.classes_to_train(w.variant)),
-        vltint=job_command,
+        vltint=launch.training_command,
     shell:
         "{params.vltint} train {log:q} {params.code:q}"
 
