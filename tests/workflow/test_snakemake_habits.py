@@ -97,3 +97,35 @@ def test_only_the_users_own_rate_limit_holds(workspace, arguments, limit):
     shown = "workflow.scheduler.job_rate_limiter and workflow.scheduler.job_rate_limiter.max_jobs"
     workspace.append("Snakefile", f"\nrule shown:\n    run:\n        print('The limit is', {shown})\n")
     assert f"The limit is {limit}\n" in workspace.snakemake("shown", "--force-use-threads", *arguments).output
+
+
+ASKING = """
+checkpoint names:
+    output: "names.txt"
+    shell: "echo %s > {output}"
+
+rule named:
+    input: lambda w: open(checkpoints.names.get().output[0]).read().split()
+    %s
+"""
+
+
+@pytest.mark.parametrize("action", ["", 'run: print("done")'])
+def test_a_users_finished_checkpoint_is_read_in_planning(workspace, action):
+    workspace.append("Snakefile", ASKING % (f"{RESULTS}/models/sample/env/seed0/model.json", action))
+    workspace.snakemake("names.txt")
+    workspace.change_params(variant_settings={"env": {"training": {"learning_rate": 0.05}}})
+    assert workspace.planned("named") == {"train/sample/env/0"}
+
+
+def test_a_study_with_no_rule_of_the_users_is_planned_once(built):
+    assert "Updating checkpoint dependencies" not in built.snakemake("--dry-run").output
+
+
+def test_a_training_on_the_cpu_sets_the_allocator_and_keeps_the_users_setting(workspace):
+    workspace.change_params(variant_settings={"env": {"training": {"learning_rate": 0.05}}})
+    own = {"GLIBC_TUNABLES": "glibc.malloc.mxfast=64", "CUDA_VISIBLE_DEVICES": ""}
+    output = workspace.snakemake("models", "--dry-run", "--printshellcmds", **own).output
+    (command,) = re.findall(r"GLIBC_TUNABLES=(\S+) .* train logs/sample/train/sample/env/0.log", output)
+    assert "tcache_count=0" in command and command.endswith(":glibc.malloc.mxfast=64")
+    assert output.count("GLIBC_TUNABLES") == 1 and "train/sample/vltint" not in output

@@ -13,9 +13,11 @@ from pathlib import Path
 from typing import Any, Protocol
 
 import snakemake.workflow
+from snakemake.io import is_flagged
 from snakemake.settings.enums import PersistenceBackend, RerunTrigger
 
 from vltint._base import fingerprints
+from vltint._base.allocator import TUNABLES, tunables_for_training
 from vltint._base.files import write_text
 from vltint._base.gpus import visible_gpus
 from vltint._base.layout import PLANNING, ResultPaths, dvc_experiment
@@ -89,6 +91,11 @@ def job_command(wildcards: Any, input: Any, output: Any) -> str:
     return shlex.join([sys.executable, "-P", "-m", "vltint", "job", *job])
 
 
+def training_command(wildcards: Any, input: Any, output: Any, resources: Any) -> str:
+    setting = "" if resources.get("gpu") else f"{TUNABLES}={shlex.quote(tunables_for_training())} "
+    return setting + job_command(wildcards, input, output)
+
+
 class _Run(BesideOutputs):
     """Takes the place of Snakemake's lock. An `onstart` would be lost to one in the user's Snakefile."""
 
@@ -102,6 +109,7 @@ class _Run(BesideOutputs):
                 logger.warning("rerun-triggers is widened to params, input and code, or stale results would pass.")
                 workflow.dag_settings.rerun_triggers = {*workflow.rerun_triggers, *_TRIGGERS}
             _lift_default_rate_limit(workflow)
+            _plan_once(dag)
             if (gpus := len(visible_gpus())) and "gpu" not in workflow.global_resources and not on_cluster(workflow):
                 workflow.register_resource("gpu", gpus)
             if workflow.executor_plugin and not workflow.dryrun:
@@ -147,6 +155,21 @@ def _lift_default_rate_limit(workflow: Any) -> None:
     limit = workflow.scheduling_settings and workflow.scheduling_settings.max_jobs_per_timespan
     if limit and (limit.max_jobs, limit.timespan) == _DEFAULT_RATE_LIMIT:
         workflow.scheduling_settings.max_jobs_per_timespan = None
+
+
+def _plan_once(dag: Any) -> None:
+    """Snakemake plans each job after a finished checkpoint twice, in case it asks for that one. Ours never do."""
+    update = dag.update_checkpoint_dependencies
+
+    def may_ask(job: Any) -> bool:
+        is_users_work = not (is_our_rule(job.rule) or job.rule.norun)
+        return is_users_work or any(is_flagged(file, "checkpoint_target") for file in job.input)
+
+    async def updating(jobs: Any = None) -> bool:
+        """`jobs` have just ended, and are None during planning."""
+        return (jobs is not None or any(map(may_ask, dag.jobs))) and await update(jobs)
+
+    dag.update_checkpoint_dependencies = updating
 
 
 def _undo_deletions(study: Study) -> None:

@@ -95,16 +95,21 @@ class BesideOutputs(FilePersistence):
         if not is_our_rule(job.rule):
             return change
         before, now, reason = set(change.only_old), set(change.only_new), self.dag.reason(job)
+        made: set[tuple[str, str | None]] = set()  # with their hashes. The records of one job mostly name the same
+        read: set[tuple[str, str]] = set()
         for output in job.output:
             record = record_of(output)
             if not Path(output).exists():
                 reason.missing_output.update([] if recording.is_raw(Path(output)) else [output])
             elif not record:
                 before.add(f"no record of {output}")
-            now.update(f"{p} edited or deleted" for p, made in record.get("outputs", {}).items() if _differs(p, made))
-            read = record.get("input_checksums", {})
-            inputs = [f for f in job.input if f in read and not f.is_ancient and Path(f).exists()]
-            reason.updated_input.update(f for f in inputs if _differs(f, read[f].removeprefix("sha256:")))
+            made.update(record.get("outputs", {}).items())
+            checksums = record.get("input_checksums", {})
+            read.update(
+                (f, checksums[f].removeprefix("sha256:")) for f in job.input if f in checksums and not f.is_ancient
+            )
+        now.update(f"{path} edited or deleted" for path, digest in made if _differs(path, digest))
+        reason.updated_input.update(f for f, digest in read if Path(f).exists() and _differs(f, digest))
         return ParamsChange(before, now, set(job.output)) if not reason.missing_output else ParamsChange()
 
     async def finished(self, job: Any) -> None:
