@@ -19,6 +19,7 @@ from vltint.training import trainer
 from vltint.training.optimiser import Optimiser
 from vltint.training.order import epoch_batches, sizes_of
 from vltint.training.trainer import Trainer
+from vltint.training.validation import validation_decoding
 
 
 def objective(**model):
@@ -161,3 +162,11 @@ def test_standardising_makes_a_model_blind_to_its_streams_offset_and_scale():
 
     offsets = np.linspace(-50, 50, 10, dtype=np.float32)
     torch.testing.assert_close(trained(lambda rows: 3 * rows + offsets), trained(lambda rows: rows), atol=1e-3, rtol=0)
+
+
+@pytest.mark.parametrize(("decodes", "expected"), [(("beam", "cpu_bf16"), {"cpu_bf16": True}), (("beam",), {})])
+def test_validation_has_the_trainings_precision_if_the_model_can_decode_in_it(decodes, expected):
+    model = tiny_model()
+    model.decodes = decodes
+    assert validation_decoding(model, TrainingSettings(cpu_bf16=True)).model_dump(exclude_defaults=True) == expected
+    assert validation_decoding(model, TrainingSettings()).model_dump(exclude_defaults=True) == {}

@@ -27,8 +27,3 @@ class DecodingSettings(Settings):
     @property
     def samples(self) -> bool:
         return bool(self.temperature or self.top_k or self.top_p)
-
-    @property
-    def greedy(self) -> "DecodingSettings":
-        """Greedy search at the same precision, as validation decodes."""
-        return DecodingSettings(cpu_bf16=self.cpu_bf16)

@@ -3,11 +3,17 @@
 from dataclasses import dataclass
 
 from vltint.config.decoding import DecodingSettings
+from vltint.config.training import TrainingSettings
 from vltint.data.splits import References
 from vltint.features.loading import VideoSet
 from vltint.metrics.base import Metrics, measure, score_of
 from vltint.models.base import CaptionModel
 from vltint.models.captioning import GREEDY, caption_videos, corpus_of
+
+
+def validation_decoding(model: CaptionModel, training: TrainingSettings) -> DecodingSettings:
+    """Greedy, at the training's precision. It picks the epoch, so nothing of `decoding` may reach it."""
+    return DecodingSettings(cpu_bf16=training.cpu_bf16 and "cpu_bf16" in model.decodes)
 
 
 @dataclass(frozen=True)

@@ -31,6 +31,7 @@ from vltint.models.vltint import VLTinT
 from vltint.training.cost import seconds_each
 from vltint.training.optimiser import Optimiser
 from vltint.training.starting import untrained_model
+from vltint.training.validation import validation_decoding
 
 _SECONDS, _MOST_STEPS, _MOST_CAPTIONED = 0.6, 200, 32
 
@@ -78,8 +79,9 @@ def try_models(
             checkpoint = time.perf_counter() - started
             some = replace(videos, videos=validation[: _MOST_CAPTIONED if step < 1 else 4])
             model = _writing_usual_lengths(optimiser.average, text)
-            greedy = chosen = _seconds_per_video(model, some, variant.decoding.greedy)
-            if variant.decoding != variant.decoding.greedy:
+            validating = validation_decoding(model, variant.training)
+            greedy = chosen = _seconds_per_video(model, some, validating)
+            if variant.decoding != validating:
                 few = replace(some, videos=some.videos[: math.ceil(2 * len(some) / variant.decoding.beam)])
                 chosen = _seconds_per_video(model, few, variant.decoding)
         size = sum(tensor.nbytes for tensor in model.state_dict().values()) + text.lexicon.scene_vectors.nbytes

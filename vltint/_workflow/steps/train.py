@@ -34,7 +34,7 @@ from vltint.reporting.tracking import Mirror, git_commit, training_run
 from vltint.training.cost import measure_cost
 from vltint.training.starting import starting_point
 from vltint.training.trainer import VALIDATION_CIDER, Progress, Trainer
-from vltint.training.validation import Validation
+from vltint.training.validation import Validation, validation_decoding
 
 
 def train(task: Task, dataset: str, variant: str, seed: int) -> None:
@@ -94,13 +94,12 @@ def _train(task: Task, dataset: str, record: dict[str, Any], device: torch.devic
             best_by = f"val_{picks.replace('@', '')}"  # MLflow bars @
             metrics[best_by] = build_metric(study.all_metrics[picks].metric, study.all_metrics[picks].options)
         validation_videos, references = read_split(task.input.validation)
+        greedy = validation_decoding(model, variant.training)
         progress = Trainer(
             objective_of(study, dataset, name, model, text, videos).to(device),
             variant.training,
             training_set if device.type == "cuda" else Remembered(training_set),  # a GPU's readers last one epoch
-            validate=Validation(
-                saved._videos(validation_videos, store), references, data.protocol, metrics, variant.decoding.greedy
-            ),
+            validate=Validation(saved._videos(validation_videos, store), references, data.protocol, metrics, greedy),
             best_by=best_by,
             higher_is_better=metrics[best_by].higher_is_better,
             seed=seed,
