@@ -84,6 +84,14 @@ def json_bytes(value: Any) -> bytes:
     return (json.dumps(value, indent=1, allow_nan=False) + "\n").encode()
 
 
+def read_cache(path: Path) -> dict[str, Any]:
+    """A JSON file that only spares work, and so counts as empty if it is missing or damaged."""
+    try:
+        return json.loads(path.read_bytes())
+    except (FileNotFoundError, ValueError):
+        return {}
+
+
 def write_json(path: Path, value: Any) -> None:
     write_bytes(path, json_bytes(value))
 

@@ -1,14 +1,13 @@
 """Content hashes of files, recomputed only when the file system says that a file was written."""
 
 import atexit
-import json
 import time
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
 from vltint._base import fingerprints
-from vltint._base.files import write_json
+from vltint._base.files import read_cache, write_json
 from vltint._base.layout import PLANNING
 from vltint.data.folders import list_files
 
@@ -17,23 +16,16 @@ _PATH = PLANNING / "digests.json"
 _SETTLED_NANOSECONDS = 2 * 10**9
 
 
-def _stored(path: Path) -> dict[str, list]:
-    try:
-        return json.loads(path.read_bytes())
-    except (FileNotFoundError, ValueError):  # only a cache
-        return {}
-
-
 @cache
 def _known() -> dict[str, list]:
-    known, path = _stored(_PATH), _PATH.absolute()
+    known, path = read_cache(_PATH), _PATH.absolute()
     before = dict(known)
 
     @atexit.register
     def store() -> None:
         with suppress(OSError):  # a full disk has been reported by the work itself
             if new := {name: entry for name, entry in known.items() if before.get(name) != entry}:
-                write_json(path, _stored(path) | new)  # with what other jobs have added
+                write_json(path, read_cache(path) | new)  # with what other jobs have added
 
     return known
 

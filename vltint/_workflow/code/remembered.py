@@ -1,6 +1,5 @@
 """What was worked out from the package's code, kept between runs while no byte of that code changes."""
 
-import json
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -8,7 +7,7 @@ from functools import cache
 from typing import Any, TypeVar
 
 from vltint._base import fingerprints
-from vltint._base.files import write_json
+from vltint._base.files import read_cache, write_json
 from vltint._base.layout import PLANNING
 from vltint._workflow.code.sources import PACKAGE, source_of
 
@@ -29,10 +28,7 @@ def remembered(question: str, work_out: Callable[[], _Answer]) -> _Answer:
 
 @cache
 def _answers() -> dict[str, Any]:
-    try:
-        return json.loads(_PATH.read_bytes()).get(_package_hash(), {})
-    except (FileNotFoundError, ValueError):  # only a cache
-        return {}
+    return read_cache(_PATH).get(_package_hash(), {})
 
 
 @cache
