@@ -43,6 +43,9 @@ OBJECTS = [
         f"Start: 0s, End: 20s, Description: {A} Start: 20s, End: 65.5s, Description: {B}",
         f"**Timestamp:** 0:00 - 0:20\n**Caption:** {A}\n\n**Timestamp:** 0:20 - 1:05.5\n**Caption:** {B}",
         f"0-20 {A}\n20-65.5 {B}",
+        f"0m0s - 0m20s: {A}\n0m20s - 1m5.5s: {B}",
+        f"From 0s to 20s, {A} From 20s to 1 min 5.5 s, {B}",
+        f"{A} (0m00s-0m20s) {B} (0m20s-1m05.5s)",
         json.dumps({"0-20": A, "20-65.5": B}),
     ],
 )
@@ -67,6 +70,7 @@ def test_events_are_read_with_their_times(answer):
         f"<time=0> {A} <time=20> {B}",
         f"<SUMMARY>I will look.</SUMMARY><CONCLUSION>{A} {B}</CONCLUSION>",
         f"00:20 {B}\n00:00 {A}",
+        f"1m20s: {B}\n0m40s: {A}",
         json.dumps({"caption": f"{A} {B}"}),
     ],
 )

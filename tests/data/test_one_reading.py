@@ -138,6 +138,21 @@ def test_the_truth_beside_a_prediction_is_refused_until_the_field_is_named(key):
     assert scores(records, fields={"text": key}) == RIGHT
 
 
+@pytest.mark.parametrize("key", ["transcript", "pred_name", "comment", "llava_7b"])
+@pytest.mark.parametrize("words", [2, None])
+def test_the_references_are_not_scored_as_a_prediction_that_stands_under_any_name(key, words):
+    records = each_video(lambda name, said, true: {"video": name, "text": true, key: " ".join(said.split()[:words])})
+    with pytest.raises(InputError, match=f"could (also )?be '?{key}.*--field text="):
+        scores(records)
+    assert scores(records, fields={"text": "text"}) == PERFECT
+    assert words or scores(records, fields={"text": key}) == RIGHT
+
+
+def test_other_words_beside_a_true_prediction_raise_no_doubt():
+    assert scores(each_video(lambda name, said, true: {"video": name, "text": said, "transcript": true})) == RIGHT
+    assert scores(each_video(lambda name, said, true: {"video": name, "text": true, "note": "as written"})) == PERFECT
+
+
 def test_a_prediction_in_another_place_than_the_truth_is_not_passed_over():
     true, said = (each_video(lambda name, *texts, n=n: {"id": name, "text": texts[n]}) for n in (1, 0))
     with pytest.raises(InputError, match="could be 'annotations' or 'ours'"):
@@ -195,12 +210,42 @@ def test_a_record_that_stands_twice_is_refused(repeat):
         scores(repeat(whole, parts))
 
 
-@pytest.mark.parametrize(("key", "times"), [("when", list), ("clip", list), ("time", min)])
+@pytest.mark.parametrize(
+    ("key", "times"), [("when", list), ("clip", list), ("time", min), ("time", "{0[0]}'' bis {0[1]}''".format)]
+)
 def test_a_field_that_would_change_the_order_is_not_passed_over(key, times):
     records = [{"vid": n, "text": t, key: times(s)} for n in SAID for s, t in zip(SPANS, SAID[n], strict=True)]
     assert scores(records) == RIGHT
     with pytest.raises(InputError, match=f"'{key}' looks like a time"):
         scores(records[::-1])
+
+
+@pytest.mark.parametrize(("start", "end"), [("s", "e"), ("in", "out"), ("von", "bis")])
+def test_a_start_and_an_end_under_any_names_are_not_passed_over(start, end, write):
+    records = [{"vid": n, "text": t, start: s, end: e} for n in SAID for (s, e), t in zip(SPANS, SAID[n], strict=True)]
+    assert scores(records) == RIGHT
+    with pytest.raises(InputError, match=f"--field start={start} --field end={end}"):
+        scores(records[::-1])
+    assert scores(records[::-1], fields={"start": start, "end": end}) == RIGHT
+    with pytest.raises(InputError, match=f"'{start}' and '{end}' look like times"):
+        read_annotations(write("events.json", records))
+
+
+def test_a_sentences_sizes_and_shares_are_no_times():
+    records = [
+        {"vid": name, "text": text, "n_words": len(text.split()), "n_chars": len(text), "p": p, "q9": p + 0.1}
+        for name in SAID
+        for p, text in zip((0.7, 0.1, 0.4), SAID[name], strict=True)
+    ]
+    assert scores(records) == RIGHT
+
+
+@pytest.mark.parametrize("spell", ["{}m{}s", "{} min {} sec", "0h{:02}m{:02}s"])
+def test_times_in_minutes_and_seconds_are_read(spell):
+    spans = [[spell.format(*divmod(time, 60)) for time in span] for span in SPANS]
+    for times in (lambda s, e: {"start": s, "end": e}, lambda s, e: {"time": f"{s} - {e}"}):
+        records = [{"vid": n, "text": t, **times(*s)} for n in SAID for s, t in zip(spans, SAID[n], strict=True)]
+        assert scores(records[::-1]) == RIGHT
 
 
 @pytest.mark.parametrize(

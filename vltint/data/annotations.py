@@ -13,6 +13,7 @@ from vltint.data import annotators, cues, fields, records
 from vltint.data.choice import Choice
 from vltint.data.events import Event, Video
 from vltint.data.field_names import meaning_of
+from vltint.data.reader import Reader
 from vltint.data.splits import References
 
 logger = logging.getLogger(__name__)
@@ -160,7 +161,7 @@ def _read_entries(path: Path, choice: Choice, split: str | None = None) -> dict[
 
 
 def _entries(path: Path, content: Any, choice: Choice) -> dict[str, _Entry]:
-    described = records.read_videos(content, path, "references", choice)
+    described = records.read_videos(content, path, Reader("references", choice))
     entries = {name: _entry(each, f"{path}, video {name}") for name, each in described.items()}
     # A field of that name beside each event may as well hold the event's length.
     of_rows = [

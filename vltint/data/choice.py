@@ -47,6 +47,11 @@ class Choice:
             f"Say which with {self.option}field {role}={shlex.quote(example)} ('{setting}' in Python and params.yaml)."
         )
 
+    def remedy_for_edges(self, start: str, end: str) -> str:
+        options = (f"{self.option}field {role}={shlex.quote(name)}" for role, name in (("start", start), ("end", end)))
+        remedy = f"say so with {' '.join(options)}" if self.option else "name them 'start' and 'end'"
+        return f"If they are, {remedy}. Otherwise take them out."
+
     def filter_remedy(self, key: str, example: Any) -> str:
         if not self.option:
             return "Keep those of one kind in the file."

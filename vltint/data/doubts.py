@@ -93,14 +93,36 @@ def _cross(values: Sequence[Sequence[Any]]) -> bool:
 def refuse_unread_times(reader: Reader, said: Sequence[TimedText], where: str) -> None:
     """After each video. They matter where they would make events of references, or put sentences in another order."""
     unread, reader.unread_times = reader.unread_times, defaultdict(list)
+    pairs, reader.unread_pairs = reader.unread_pairs, defaultdict(list)
+    is_untimed = not any(each.span for each in said)
+
+    def matters(starts: list[float]) -> bool:
+        return starts != sorted(starts) or (reader.side == "references" and len(set(starts)) > 1)
+
+    for keys, values in pairs.items() if is_untimed else ():
+        for (start, end), spans in ((keys, values), (keys[::-1], [each[::-1] for each in values])):
+            if _could_be_events(spans) and matters([each[0] for each in spans]):
+                remedy = reader.choice.remedy_for_edges(start, end)
+                raise InputError(f"{where}: {start!r} and {end!r} look like times, but are not read as such. {remedy}")
     for key, starts in unread.items():
         is_named = meaning_of(key).role == "span"
-        matters = starts != sorted(starts) or (reader.side == "references" and len(set(starts)) > 1)
-        if not any(each.span for each in said) and (matters or (is_named and not meaning_of(key).is_sure)):
+        if is_untimed and (matters(starts) or (is_named and not meaning_of(key).is_sure)):
             remedy = (
                 "Give a start and an end, with times in seconds." if is_named else reader.choice.remedy("times", key)
             )
             raise InputError(f"{where}: {key!r} looks like a time, but is not read as one. {remedy}")
+
+
+def _could_be_events(spans: Sequence[tuple[float, ...]]) -> bool:
+    """One ends before another starts, unlike a count of words and one of letters. Shares are no seconds."""
+    starts, ends = zip(*spans, strict=True)
+    return all(0 <= start < end for start, end in spans) and min(ends) <= max(starts) and max(ends) > 1
+
+
+def other_text(reader: Reader) -> str:
+    """Which fields could hold the prediction, should the one that was read prove to be the truth. Empty for none."""
+    names = sorted(key for key, texts in reader.unread_words.items() if len(texts) > 1)
+    return f"The prediction could be {a_few(names)}. {reader.choice.remedy('text')}" if names else ""
 
 
 def refuse_unread_prose(reader: Reader, records: int, path: Path) -> None:

@@ -27,6 +27,9 @@ VIDEO_SUFFIXES = (
 _LANGUAGE = re.compile(r"\.(?!ts$)([a-z]{2}|eng)([-_][A-Za-z]{2,4})?$")  # as players and yt-dlp name subtitles
 _IN_BRACKETS = re.compile(r"\[([\w-]+)\](?:\.[\w-]+)*$")  # as yt-dlp names a download: Title [id].mp4
 _CLOCK = re.compile(r"(?:(\d+):)?(\d+):([0-5]?\d(?:\.\d+)?)")
+_IN_UNITS = re.compile(
+    r"(?=\d)(?:(\d+) ?h(?:ours?|rs?)? ?)?(?:(\d+) ?m(?:in(?:ute)?s?)? ?)?(?:(\d+(?:\.\d+)?)s(?:ec(?:ond)?s?)?)?"
+)
 _NUMBER = re.compile(r"([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)(?:s|secs?|seconds?)?")
 _DATE = re.compile(r"(?i)\d[-/.]\d+[-/.]\d|\d ?[ap]m\b|\d[-. ]+[a-z]{3}\b|^[a-z]{3}[-. ]+\d")
 _GROUPED = re.compile(r"\d{1,3}(?:([,.'])\d{3})+(?!\1)[.,]\d+")  # 1,234.5 or 1.234,5
@@ -38,7 +41,7 @@ def shown(value: Any) -> str:
 
 
 def seconds(value: Any, where: str) -> float:
-    """Reads 65.5, "65.5", "65,5", "1:05.5" and "00:01:05,500"."""
+    """Reads 65.5, "65.5", "65,5", "1:05.5", "1m5.5s" and "00:01:05,500"."""
     number = None
     if isinstance(value, str):
         number = _typed_seconds(value)
@@ -59,9 +62,11 @@ def _typed_seconds(typed: str) -> float | None:
     if grouped := _GROUPED.fullmatch(text):
         text = text.replace(grouped[1], "")
     text = text.replace(",", ".")
-    if clock := _CLOCK.fullmatch(text):
-        return round(int(clock[1] or 0) * 3600 + int(clock[2]) * 60 + float(clock[3]), 9)
-    return float(number[1]) if (number := _NUMBER.fullmatch(text)) else None
+    if number := _NUMBER.fullmatch(text):
+        return float(number[1])
+    if clock := _CLOCK.fullmatch(text) or _IN_UNITS.fullmatch(text):
+        return round(float(clock[1] or 0) * 3600 + float(clock[2] or 0) * 60 + float(clock[3] or 0), 9)
+    return None
 
 
 def span(value: Any, where: str) -> tuple[float, float]:
@@ -79,6 +84,11 @@ def sentence(value: Any, where: str, limit: int = MAX_SENTENCE_CHARACTERS) -> st
     # JSON can spell half a surrogate pair, which no file or pipe can then carry.
     text = re.sub("[\ud800-\udfff]", "\ufffd", value).replace("\u200b", "").replace("\0", " ")
     return " ".join(unicodedata.normalize("NFC", text).split())
+
+
+def words_in(texts: Iterable[str]) -> tuple[str, ...]:
+    """What stays the same when texts are parted, punctuated or capitalised in another way."""
+    return tuple(re.findall(r"\w+", " ".join(texts).lower()))
 
 
 def video_id(value: str, where: str) -> str:

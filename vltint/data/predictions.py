@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
@@ -11,9 +11,10 @@ from typing import Any, Self
 
 from vltint._base.errors import InputError
 from vltint._base.files import check_format
-from vltint.data import fields, records
+from vltint.data import doubts, fields, records
 from vltint.data.choice import Choice
 from vltint.data.events import TimedText
+from vltint.data.reader import Reader
 
 _NUMBER = r"[_#:-]{1,2}(?:seg(?:ment)?|clip|event|step|part)?[_-]?\d+(?:\.\d+)?"
 _CLIP_IDS = [re.compile(rf"(?i)(.+?)((?:{_NUMBER}){{{count}}})") for count in (1, 2)]  # a number, or a start and an end
@@ -31,6 +32,7 @@ class Predictions:
     path: Path
     videos: dict[str, list[TimedText]]  # in the file's order
     is_automatic: bool = False  # the file says that its events are the system's own
+    other_text: str = ""  # names the fields that have words too, and were not read
 
     @cached_property
     def sentences(self) -> dict[str, list[str]]:
@@ -64,6 +66,12 @@ class Predictions:
                 return replace(self, videos={name: _as_one_video(events) for name, events in joined.items()})
         return self
 
+    def require_not_copied(self, references: Mapping[str, Sequence[str]]) -> None:
+        """A field's name can mislead, but no system writes the references of most videos word for word."""
+        true = {fields.words_in([text]) for texts in references.values() for text in texts} if self.other_text else ()
+        if true and 2 * sum(fields.words_in(said) in true for said in self.sentences.values()) > len(self.videos):
+            raise InputError(f"{self.path}: the text that was read is that of the references. {self.other_text}")
+
     def renamed(self, spellings: dict[str, str]) -> Self:
         return replace(self, videos={name: self.videos[spelling] for name, spelling in spellings.items()})
 
@@ -90,7 +98,7 @@ def predictions_from(content: Any, path: Path, choice: Choice) -> Predictions:
     is_wrapped = isinstance(content, dict) and isinstance(content.get("results"), dict)
     if is_ours := is_wrapped and isinstance(content.get("format"), int):
         check_format(path, "results", content)
-    described = records.read_videos(content, path, "predictions", choice, is_verbatim=is_ours)
+    described = records.read_videos(content, path, reader := Reader("predictions", choice, is_verbatim=is_ours))
     if not (videos := {name: each.texts for name, each in described.items()}):
         raise InputError(f'{path} holds no predictions. Expected {{"results": {{"id": [{{"sentence": ...}}]}}}}.')
     for name in (name for name, events in videos.items() if len({said.span is None for said in events}) > 1):
@@ -98,4 +106,4 @@ def predictions_from(content: Any, path: Path, choice: Choice) -> Predictions:
             f"{path}, video {name}: only some sentences have a 'timestamp', so their order is unclear. "
             "Give all or none."
         )
-    return Predictions(path, videos, is_wrapped and content.get("events") == "automatic")
+    return Predictions(path, videos, is_wrapped and content.get("events") == "automatic", doubts.other_text(reader))

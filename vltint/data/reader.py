@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import combinations
 from typing import Any, NamedTuple
 
 from vltint._base.errors import InputError, listed
@@ -20,8 +21,10 @@ Span = tuple[float, float]
 
 _MAY_HOLD_MORE = re.compile(r"[\d<\[{*#`:\\\n\u2022\u25c1]|^\s*[->+]|__|seq\b|(?i:assistant)")
 _LONGEST_ANSWER = 20 * fields.MAX_PARAGRAPH_CHARACTERS  # with its reasoning
-_PROSE_WORDS, _DEEPEST = 3, 8
-_SPAN_MARK = re.compile(r"\s*(?:, |;|-->|\bto\b|[~\u2013\u2014]|(?<=[\ds]) ?- ?)\s*|,(?=[^,]*$)|(?<=\d) +(?=\d)")
+_PROSE_WORDS, _DEEPEST, _MOST_NUMBERS = 3, 8, 12
+_YEAR = re.compile(r"\d{4}[-/.]\d|\d[-/.]\d{4}")
+_GAP = re.compile(r"[^\W\d]\s+[^\W\d]")  # between two words
+_SPAN_MARK = re.compile(r"\s*(?:, |;|-->|\bto\b|[~\u2013\u2014]|(?<=[\da-z]) ?- ?)\s*|,(?=[^,]*$)|(?<=\d) +(?=\d)")
 
 
 def read_answer(text: str, where: str, removed: set[str]) -> list[TimedText]:
@@ -52,6 +55,9 @@ class Reader:
     # The values of fields that were passed over though they might be the text or the times, by their names.
     unread_prose: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     unread_times: dict[str, list[float]] = field(default_factory=lambda: defaultdict(list))
+    # The same, whatever their names say: any words, and any two numbers that could be a start and an end.
+    unread_words: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
+    unread_pairs: dict[tuple[str, str], list[Span]] = field(default_factory=lambda: defaultdict(list))
 
     def said_in(self, value: Any, where: str, depth: int = 0) -> list[TimedText]:
         """Of a text, a record, or a list of those."""
@@ -93,7 +99,7 @@ class Reader:
                 key: readings[key] for key, value in candidates if isinstance(value, list) and _is_timed(readings[key])
             }
             readings = timed or readings
-        if len(readings) > 1 and len({_words(said) for said in readings.values()}) > 1:
+        if len(readings) > 1 and len({fields.words_in(t.text for t in said) for said in readings.values()}) > 1:
             names = list(readings)
             likeliest = next((key for key in names if meaning_of(key).side == self.side), "NAME")
             raise InputError(
@@ -132,6 +138,10 @@ class Reader:
             raise InputError(
                 f"{where}: no field is named 'sentence' or the like. {keys_of(record)} {self.choice.remedy('text')}"
             )
+        for key in record.keys() - {each.key for each in found} if self.side == "predictions" else ():
+            role, _, side = meaning_of(key)
+            if role in ("other", "unknown", "text") and side != "references" and _GAP.search(text := str(record[key])):
+                self.unread_words[key].add(text)
         return found
 
     def _reading(self, record: dict[str, Any], key: str, value: Any, where: str, depth: int) -> list[TimedText]:
@@ -166,6 +176,10 @@ class Reader:
             role, _, side = meaning_of(key)
             if side in (None, self.side) and key != text_key and (start := _possible_start(role, value)) is not None:
                 self.unread_times[key].append(start)
+        unknown = () if readings else (key for key in record if meaning_of(key).role == "unknown")
+        numbers = {key: time for key in sorted(unknown) if (time := _as_time(record[key])) is not None}
+        for first, second in combinations(list(numbers)[:_MOST_NUMBERS], 2):
+            self.unread_pairs[first, second].append((numbers[first], numbers[second]))
         return next(iter(readings.values()), [])
 
     def _chosen_times(self, record: dict[str, Any], where: str) -> Iterator[tuple[str, list[Span]]]:
@@ -220,10 +234,6 @@ def _is_timed(said: Sequence[TimedText]) -> bool:
     return any(each.span for each in said)
 
 
-def _words(said: Sequence[TimedText]) -> tuple[str, ...]:
-    return tuple(re.findall(r"\w+", " ".join(each.text for each in said).lower()))
-
-
 def _texts_in(value: Any, depth: int = 0) -> Iterator[str]:
     if isinstance(value, str):
         yield value
@@ -237,7 +247,7 @@ def _has_text(value: Any) -> bool:
 
 
 def _is_prose(value: Any) -> bool:
-    return any(len(re.findall(r"[^\W\d]\s+[^\W\d]", text[:500])) >= _PROSE_WORDS - 1 for text in _texts_in(value))
+    return any(len(_GAP.findall(text[:500])) >= _PROSE_WORDS - 1 for text in _texts_in(value))
 
 
 def _holds_events(value: Any) -> bool:
@@ -312,4 +322,6 @@ def _possible_start(role: str, value: Any) -> float | None:
     times = [time for each in ends[:3] if (time := _as_time(each)) is not None]
     if role == "span" and times:
         return times[0]
+    if role == "span" and not _YEAR.search(str(value)) and (digits := re.findall(r"\d{1,9}", str(value))[:3]):
+        return sum(int(each) / 1000**place for place, each in enumerate(digits))  # in an unknown form: for its order
     return times[0] if len(times) == len(ends) == 2 and times[0] <= times[1] else None

@@ -49,10 +49,9 @@ def content_of(path: Path, choice: Choice, sheet: str | None = None) -> Any:
         return [parse_json(path, line, number) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
 
 
-def read_videos(
-    content: Any, path: Path, side: Side, choice: Choice, is_verbatim: bool = False
-) -> dict[str, Described]:
+def read_videos(content: Any, path: Path, reader: Reader) -> dict[str, Described]:
     """`path` is for messages, and names the video of a file that is one transcript."""
+    side, choice = reader.side, reader.choice
     content = _unwrapped(content, path, side, choice)
     if not isinstance(content, list | dict):
         raise InputError(f"{path} must map each video's id to its sentences, or list records of them.")
@@ -68,7 +67,7 @@ def read_videos(
         by_video.setdefault(item.video, []).append(item)
     doubts.refuse_mixtures(by_video, path, side, choice)
 
-    reader, videos = Reader(side, choice, is_verbatim=is_verbatim), {}
+    videos = {}
     for name, its in by_video.items():
         videos[name] = Described(its, [reader.said_in(item.value, item.where) for item in its])
         doubts.refuse_unread_times(reader, videos[name].texts, f"{path}, video {name}")

@@ -7,7 +7,10 @@ from vltint.data import fields
 from vltint.data.events import TimedText
 
 _UNIT = r"(?:[ \t]*(?:seconds?|secs?|s)\b)"
-_TIME = r"(?:frames? )?<?(\d{1,3}(?::\d\d){1,2}(?:[.,]\d+)?|\d{1,6}(?:\.\d+)?)" + rf"{_UNIT}?>?{_UNIT}?"
+# Minutes count only with their seconds, since '50m' may be a length.
+_IN_UNITS = r"(?:\d{1,2} ?h ?)?\d{1,3} ?m(?:in)? ?\d\d?(?:\.\d+)? ?s(?:ec)?\b"
+_CLOCK = rf"\d{{1,3}}(?::\d\d){{1,2}}(?:[.,]\d+)?|{_IN_UNITS}"
+_TIME = rf"(?:frames? )?<?({_CLOCK}|\d{{1,6}}(?:\.\d+)?){_UNIT}?>?{_UNIT}?"
 _BETWEEN = (
     r"-{1,2}>?|[\u2013\u2014~\u2192]|to\b|until\b|(?<=>)(?=<)"
     r"|(?(lead)(?:and\b|,? *end(?:[ _]time)?:)|(?!))|(?(open),|(?!))"  # which count after "between", or in brackets
@@ -19,7 +22,7 @@ _SPAN = re.compile(
 )
 _MOMENT = re.compile(
     r"(?im)(?:^|(?<=[.!?] ))[ \t]*(?:at )?[<(\[]?"
-    r"(\d{1,3}(?::\d\d){1,2}(?:\.\d+)?|\d+(?:\.\d+)? ?(?:s|seconds?)\b)[>)\]]?[-,:\u2013 ]+"
+    rf"({_CLOCK}|\d+(?:\.\d+)? ?(?:s|seconds?)\b)[>)\]]?[-,:\u2013 ]+"
 )
 _LABEL = r"(?:(?:event|scene|step|segment|clip|part)[ \t]*\d+[.:)]?|\d+[.)]|during|at|in)?"
 _OPENING = re.compile(rf"(?i)(?:^|\n|[.!?:;][ \t]+)[ \t|]*{_LABEL}[ \t]*$")
@@ -52,7 +55,7 @@ def _before(span: re.Match[str]) -> str:
 
 
 def _is_clock_or_bracketed(span: re.Match[str]) -> bool:
-    return ":" in span[3] or bool(re.match(r"0\d", span[3])) or bool(span["open"] and re.search(r"[.<]", span[0]))
+    return bool(re.search(r"(?i)[:m]|^0\d", span[3])) or bool(span["open"] and re.search(r"[.<]", span[0]))
 
 
 def _is_time(span: re.Match[str]) -> bool:
@@ -73,7 +76,7 @@ def _ends_a_sentence(span: re.Match[str]) -> bool:
 
 def _is_alike(span: re.Match[str], opening: re.Match[str]) -> bool:
     """Written as the first one is. A bare '2-3' may count eggs, unless it opens a line."""
-    shape, first = (re.sub(r"[\d.\s]+", "", each[0].lower()) for each in (span, opening))
+    shape, first = (re.sub(r"\d ?(?:h|min|m)|[\d.\s]", "", each[0].lower()) for each in (span, opening))
     return shape == first and (len(shape) > 1 or "." in span[3] or bool(re.search(r"(?:^|[\n.]) *$", _before(span))))
 
 

@@ -65,6 +65,7 @@ def align(predictions: Predictions, references: References) -> Predictions:
                 "Spell them alike, or take it out."
             )
     aligned = predictions.renamed(pairs)
+    aligned.require_not_copied(references.paragraphs)
     if 2 * sum(not texts[0].isascii() for texts in references.paragraphs.values() if texts) > len(
         references.paragraphs
     ):

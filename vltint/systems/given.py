@@ -19,6 +19,7 @@ class Given(System):
         chosen = (None, None) if split.is_copy else (self.fields, self.where)
         predictions = load_predictions(split.given, choice := Choice.of(*chosen))
         choice.require_used(str(split.given))
+        predictions.require_not_copied(split.references.paragraphs)  # here, since the stored copy has no other field
         return predictions
 
 
