@@ -92,7 +92,7 @@ def test_an_onstart_of_the_users_own_leaves_no_stale_table(workspace):
     assert workspace.tables() == set()
 
 
-@pytest.mark.parametrize(("arguments", "limit"), [((), "None"), (("--max-jobs-per-timespan", "7/1m"), "7")])
+@pytest.mark.parametrize(("arguments", "limit"), [((), "None"), (("--max-jobs-per-timespan", "7/1s"), "7")])
 def test_only_the_users_own_rate_limit_holds(workspace, arguments, limit):
     shown = "workflow.scheduler.job_rate_limiter and workflow.scheduler.job_rate_limiter.max_jobs"
     workspace.append("Snakefile", f"\nrule shown:\n    run:\n        print('The limit is', {shown})\n")
