@@ -231,6 +231,11 @@ def test_a_start_and_an_end_under_any_names_are_not_passed_over(start, end, writ
         read_annotations(write("events.json", records))
 
 
+def test_an_exponent_does_not_part_a_span():
+    said = {name: [{"text": texts[0], "time": "[1e-05, 20]"}] for name, texts in SAID.items()}
+    assert scores(said) == scores({name: texts[:1] for name, texts in SAID.items()})
+
+
 def test_a_sentences_sizes_and_shares_are_no_times():
     records = [
         {"vid": name, "text": text, "n_words": len(text.split()), "n_chars": len(text), "p": p, "q9": p + 0.1}

@@ -22,7 +22,7 @@ def reuse_freed_memory(keeps_all: bool = False) -> None:
 
 
 def tunables_for_training() -> str:
-    """The value of TUNABLES for a training on the CPU, which then needs a tenth less memory. The user's own win.
+    """The value of TUNABLES for a training on the CPU, which then needs a tenth less memory. The user's values win.
 
     Aligning a tensor leaves a sliver beside it. glibc would cache the slivers, so freed tensors could not merge.
     """

@@ -24,7 +24,7 @@ _LONGEST_ANSWER = 20 * fields.MAX_PARAGRAPH_CHARACTERS  # with its reasoning
 _PROSE_WORDS, _DEEPEST, _MOST_NUMBERS = 3, 8, 12
 _YEAR = re.compile(r"\d{4}[-/.]\d|\d[-/.]\d{4}")
 _GAP = re.compile(r"[^\W\d]\s+[^\W\d]")  # between two words
-_SPAN_MARK = re.compile(r"\s*(?:, |;|-->|\bto\b|[~\u2013\u2014]|(?<=[\da-z]) ?- ?)\s*|,(?=[^,]*$)|(?<=\d) +(?=\d)")
+_SPAN_MARK = re.compile(r"\s*(?:, |;|-->|\bto\b|[~\u2013\u2014]|(?<=[\dschmn]) ?- ?)\s*|,(?=[^,]*$)|(?<=\d) +(?=\d)")
 
 
 def read_answer(text: str, where: str, removed: set[str]) -> list[TimedText]:
