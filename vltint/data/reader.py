@@ -172,15 +172,19 @@ class Reader:
         readings = dict(self._chosen_times(record, where)) or dict(self._named_times(record, text_key, where))
         if len(set(map(tuple, readings.values()))) > 1:
             raise InputError(f"{where}: the times could be {' or '.join(readings)}. {self.choice.remedy('times')}")
-        for key, value in () if readings else record.items():
+        if not readings:
+            self._note_unread_times(record, text_key)
+        return next(iter(readings.values()), [])
+
+    def _note_unread_times(self, record: dict[str, Any], text_key: str) -> None:
+        for key, value in record.items():
             role, _, side = meaning_of(key)
             if side in (None, self.side) and key != text_key and (start := _possible_start(role, value)) is not None:
                 self.unread_times[key].append(start)
-        unknown = () if readings else (key for key in record if meaning_of(key).role == "unknown")
-        numbers = {key: time for key in sorted(unknown) if (time := _as_time(record[key])) is not None}
+        unknown = sorted(key for key in record if meaning_of(key).role == "unknown")
+        numbers = {key: time for key in unknown if (time := _as_time(record[key])) is not None}
         for first, second in combinations(list(numbers)[:_MOST_NUMBERS], 2):
             self.unread_pairs[first, second].append((numbers[first], numbers[second]))
-        return next(iter(readings.values()), [])
 
     def _chosen_times(self, record: dict[str, Any], where: str) -> Iterator[tuple[str, list[Span]]]:
         start, end = self.choice.field_in(record, "start"), self.choice.field_in(record, "end")
